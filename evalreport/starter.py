@@ -14,8 +14,8 @@ from evalreport.core.errors import InputError
 from evalreport.core.messages import printable
 from evalreport.core.roles import NO_COLUMN, ROW_KINDS
 from evalreport.core.task import task_named, tasks
-from evalreport.ingest.detection import inputs_of
 from evalreport.ingest.load import Loader
+from evalreport.ingest.schema.detection import inputs_of
 from evalreport.ingest.sources.search import find_sources
 from evalreport.provenance import stored_options
 from evalreport.report.files import STANDARD_OUTPUT, write_all

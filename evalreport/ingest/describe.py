@@ -16,11 +16,11 @@ from evalreport.data.audit_data import AuditData, FeatureColumn, SliceColumn
 from evalreport.data.model import Model
 from evalreport.data.moments import Extent
 from evalreport.data.pending import PendingRows
-from evalreport.ingest.accounting import Fate, RowAccounting
+from evalreport.ingest.coding.accounting import Fate, RowAccounting
 from evalreport.ingest.formats.table import Repairs
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.profiled import ProfiledTable
 from evalreport.ingest.readers import CodedRows
-from evalreport.ingest.schema import Schema
+from evalreport.ingest.schema.schema import Schema
 from evalreport.ingest.sources.source import Source
 
 

@@ -14,9 +14,9 @@ from evalreport.data.binding import Binding
 from evalreport.data.model import Model, Scale
 from evalreport.data.moments import Extent
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.no_label import refuse_coded_amounts
 from evalreport.ingest.outcomes import Outcomes, apparent_outcomes
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.profiled import ProfiledTable
+from evalreport.ingest.schema.no_label import refuse_coded_amounts
 
 
 class Fit(IntEnum):

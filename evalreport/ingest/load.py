@@ -30,7 +30,8 @@ from evalreport.core.task import task_named
 from evalreport.data.audit_data import AuditData
 from evalreport.data.batches import Store
 from evalreport.ingest.cells.names import column_key
-from evalreport.ingest.coding import code_block, labels_due
+from evalreport.ingest.coding.coding import code_block, labels_due
+from evalreport.ingest.coding.unique_ids import UniqueIds
 from evalreport.ingest.columns.absent_label import refuse_lost_label_column
 from evalreport.ingest.columns.features import with_features
 from evalreport.ingest.columns.inference import assign_roles
@@ -39,21 +40,20 @@ from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.columns.stacked import refuse_stacked_models
 from evalreport.ingest.columns.unused import late_partition, likely_outputs, refuse_other_truth
 from evalreport.ingest.describe import describe
-from evalreport.ingest.detection import inputs_of, stated_outcomes
-from evalreport.ingest.faults import CellLocator
-from evalreport.ingest.feed import feed_roles, open_feed
 from evalreport.ingest.formats.table import digest_of
-from evalreport.ingest.labels import LabelTable
-from evalreport.ingest.pairing import Pairing
-from evalreport.ingest.parsing import decimal_of, parse_blocks, used_positions
-from evalreport.ingest.profile import ParsedBlock
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.joins.feed import feed_roles, open_feed
+from evalreport.ingest.joins.labels import LabelTable
+from evalreport.ingest.joins.pairing import Pairing
+from evalreport.ingest.profiling.faults import CellLocator
+from evalreport.ingest.profiling.parsing import decimal_of, parse_blocks, used_positions
+from evalreport.ingest.profiling.profile import ParsedBlock
+from evalreport.ingest.profiling.profiled import ProfiledTable
 from evalreport.ingest.readers import ClusterReader, CodedRows, LocalReader, Reader
-from evalreport.ingest.schema import Schema, make_schema
+from evalreport.ingest.schema.detection import inputs_of, stated_outcomes
+from evalreport.ingest.schema.schema import Schema, make_schema
 from evalreport.ingest.sources.search import expand
 from evalreport.ingest.sources.source import Source, reading
-from evalreport.ingest.tables import OpenTable, Tables
-from evalreport.ingest.unique_ids import UniqueIds
+from evalreport.ingest.sources.tables import OpenTable, Tables
 
 _FORMAT_OPTIONS = {
     "sheet": "a workbook",

@@ -5,7 +5,7 @@ from enum import Enum
 
 from evalreport.core.roles import LABEL, PREDICTION, PROBA, SCORE, Role
 from evalreport.ingest.cells.names import spellings
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.profiled import ProfiledTable
 
 MANY_LABELS = 20  # more distinct whole numbers than this are unusual for classes
 

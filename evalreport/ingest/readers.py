@@ -16,12 +16,12 @@ from evalreport.data.batches import BATCH_CELLS, Batches, Part, Store, bucket_of
 from evalreport.data.disk import DiskStore
 from evalreport.data.parallel import streamed
 from evalreport.data.rows import Columns, Dataset, InMemory, Rows, merged, stacked
-from evalreport.ingest.accounting import DATASETS, RowAccounting
+from evalreport.ingest.coding.accounting import DATASETS, RowAccounting
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.outcomes import Outcomes
-from evalreport.ingest.parsing import parse_blocks
-from evalreport.ingest.profile import ParsedBlock, TableProfile
-from evalreport.ingest.profiled import Blocks
+from evalreport.ingest.profiling.parsing import parse_blocks
+from evalreport.ingest.profiling.profile import ParsedBlock, TableProfile
+from evalreport.ingest.profiling.profiled import Blocks
 from evalreport.ingest.sources.source import Source
 
 T = TypeVar("T")

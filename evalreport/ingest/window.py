@@ -12,7 +12,7 @@ from evalreport.data.rows import Array
 from evalreport.ingest.cells.dates import DAY, Clock, spell_dates
 from evalreport.ingest.cells.names import class_key, partition_word
 from evalreport.ingest.cells.words import Words
-from evalreport.ingest.profile import ParsedBlock
+from evalreport.ingest.profiling.profile import ParsedBlock
 
 
 def start_of(day: dt.date) -> float:

@@ -8,7 +8,8 @@ import pytest
 from support import close, every_figure, flagged, table, values
 
 from evalreport import InputError, audit
-from evalreport.ingest import pairing, readers
+from evalreport.ingest import readers
+from evalreport.ingest.joins import pairing
 
 ROWS = 300
 STACKED = {"model_column": "version", "model": "1.10", "id": "request"}

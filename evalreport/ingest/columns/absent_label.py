@@ -8,7 +8,7 @@ from evalreport.core.errors import InputError, suggestion
 from evalreport.core.roles import NO_COLUMN
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.columns.layouts import LONE_NAMES, OTHER_TRUTHS
-from evalreport.ingest.tables import OpenTable, Tables
+from evalreport.ingest.sources.tables import OpenTable, Tables
 
 
 def refuse_lost_label_column(tables: Tables, label: str, may_wait: bool) -> None:

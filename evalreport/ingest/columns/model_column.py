@@ -13,7 +13,7 @@ from evalreport.ingest.cells.names import SPACES
 from evalreport.ingest.columns.lookup import ColumnLookup
 from evalreport.ingest.formats.filtered import FilteredTable
 from evalreport.ingest.formats.table import Block, Repairs
-from evalreport.ingest.tables import OpenTable, Tables
+from evalreport.ingest.sources.tables import OpenTable, Tables
 
 
 class _OneModel:

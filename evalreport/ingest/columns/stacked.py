@@ -12,7 +12,7 @@ from evalreport.ingest.cells.names import name_words
 from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.columns.unused import unused_columns
-from evalreport.ingest.tables import Tables
+from evalreport.ingest.sources.tables import Tables
 
 _MODEL_WORDS = {
     "model", "models", "modelo", "algorithm", "algo", "estimator", "classifier", "clf", "regressor", "learner",

@@ -14,7 +14,7 @@ from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.layouts import OTHER_TRUTHS, OUTPUT_WORDS
 from evalreport.ingest.columns.partitions import flagged_partition, holds_partitions, may_hold_partitions
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.tables import Tables
+from evalreport.ingest.sources.tables import Tables
 
 _MANY_VALUES = 50  # a column with more is no partition
 _MOST_CLASSES = 100  # a column with more is not compared with the labels

@@ -19,7 +19,7 @@ from evalreport.ingest.columns.layouts import LONE_NAMES
 from evalreport.ingest.columns.partitions import may_hold_partitions, partition_columns
 from evalreport.ingest.sources import delta
 from evalreport.ingest.sources.source import Source
-from evalreport.ingest.tables import Tables
+from evalreport.ingest.sources.tables import Tables
 from evalreport.ingest.window import as_seconds, means_test, start_of, window_of
 
 _MONTH, _DAY = r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"

@@ -12,10 +12,10 @@ from evalreport.core.roles import LABEL, PREDICTION, PROBA, SCORE, Reading, Role
 from evalreport.data.model import Model
 from evalreport.data.moments import Extent
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.decoders import Codes
 from evalreport.ingest.inputs import Fit, given_options
 from evalreport.ingest.outcomes import predicts_fractions_for_two_labels
-from evalreport.ingest.profile import ParsedBlock
+from evalreport.ingest.profiling.profile import ParsedBlock
+from evalreport.ingest.schema.decoders import Codes
 from evalreport.tasks.binary.binding import NEGATIVE, POSITIVE, BinaryBinding, Stored, negative_column
 from evalreport.tasks.binary.options import COSTS, BinaryOptions
 from evalreport.tasks.classification.classes import Classes

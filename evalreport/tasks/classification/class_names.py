@@ -13,8 +13,8 @@ from evalreport.core.messages import Text, say, some
 from evalreport.core.roles import LABEL, PARTITION, Role
 from evalreport.ingest.cells.names import is_whole
 from evalreport.ingest.cells.words import Words
-from evalreport.ingest.profile import ParsedBlock
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.profile import ParsedBlock
+from evalreport.ingest.profiling.profiled import ProfiledTable
 from evalreport.tasks.classification.classes import Classes
 
 _IF_REFUSALS = say("If those are refusals to answer, pass --abstain.")

@@ -11,12 +11,12 @@ from evalreport.core.errors import InputError, quoted, refuse
 from evalreport.core.messages import Text, say, some
 from evalreport.core.roles import LABEL, PREDICTION, PROBA, SCORE, Role, flag_of
 from evalreport.data.model import ROUNDING, Model
-from evalreport.ingest.bounds import too_many
 from evalreport.ingest.cells.lists import split_item_name
 from evalreport.ingest.cells.names import MISSING_WORDS, merged_spellings
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import Fit, TaskInputs, given_options, model_indices
 from evalreport.ingest.outcomes import Outcomes, predicts_fractions_for_two_labels
+from evalreport.ingest.profiling.bounds import too_many
 from evalreport.tasks.classification.class_names import NameComparison
 from evalreport.tasks.classification.classes import Classes
 from evalreport.tasks.classification.options import AnswerOptions

@@ -13,8 +13,8 @@ from evalreport.core.roles import LABEL, PREDICTION, Role
 from evalreport.data.binding import Binding
 from evalreport.data.rows import Columns
 from evalreport.ingest.cells.names import TWO_CLASS_WORDS, class_key, tidied
-from evalreport.ingest.decoders import MISSING_CODE
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.profiled import ProfiledTable
+from evalreport.ingest.schema.decoders import MISSING_CODE
 from evalreport.tasks.classification.classes import Classes
 
 _LIKE_A_REFUSAL = re.compile(

@@ -13,10 +13,10 @@ from evalreport.core.messages import Text, say, some
 from evalreport.core.roles import ENTITY, FOLD, PREDICTION, TIME, Role
 from evalreport.data.binding import Binding
 from evalreport.data.rows import Array, Columns, Dataset
-from evalreport.ingest import decoders
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import Fit, TaskInputs
+from evalreport.ingest.schema import decoders
 from evalreport.tasks.forecast import columns
 from evalreport.tasks.forecast.columns import CUTOFF, HORIZON, QUANTILE, SERIES
 from evalreport.tasks.forecast.history import with_history

@@ -15,7 +15,7 @@ from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.columns.layouts import LONE_NAMES
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import Fit, TaskInputs, model_indices
-from evalreport.ingest.keyed import comparable
+from evalreport.ingest.joins.keyed import comparable
 from evalreport.tasks.ranking.binding import Missed, RankingBinding
 
 GROUP = RoleKind("group", Reading.KEY, required=True)

@@ -15,7 +15,6 @@ from evalreport.data.keys import joint_keys
 from evalreport.data.moments import Extent
 from evalreport.data.parallel import streamed
 from evalreport.data.rows import Array
-from evalreport.ingest.bounds import most_values, out_of_range, too_many
 from evalreport.ingest.cells.answers import answers_as_digits
 from evalreport.ingest.cells.dates import spell_dates, to_moments
 from evalreport.ingest.cells.keys import to_keys
@@ -27,9 +26,10 @@ from evalreport.ingest.cells.words import Words, to_words
 from evalreport.ingest.columns.lookup import ColumnLookup
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.formats.table import Block, Table
-from evalreport.ingest.no_label import without_codes
 from evalreport.ingest.outcomes import Outcomes
-from evalreport.ingest.profile import Fault, ParsedBlock, TableProfile
+from evalreport.ingest.profiling.bounds import most_values, out_of_range, too_many
+from evalreport.ingest.profiling.profile import Fault, ParsedBlock, TableProfile
+from evalreport.ingest.schema.no_label import without_codes
 from evalreport.ingest.sources.source import Source, reading
 
 _FAULTS_SHOWN = 3  # of each kind, in a block

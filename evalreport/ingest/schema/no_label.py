@@ -10,7 +10,7 @@ from evalreport.core.messages import Text, say, some
 from evalreport.core.roles import LABEL, PREDICTION, Role
 from evalreport.ingest.cells.names import MISSING_WORDS, SPACES, class_key, is_whole, spellings
 from evalreport.ingest.outcomes import MANY_LABELS, Outcomes
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.profiled import ProfiledTable
 
 # What R, pandas, Excel, databases and PyTorch write for a missing value, as class keys.
 _CERTAIN_CODES = {"na", "nan", "null", "n/a", "#n/a", "<na>", "\\n", "?", "-99", "-100", "-999", "-9999"}

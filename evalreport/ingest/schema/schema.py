@@ -20,14 +20,14 @@ from evalreport.core.roles import (
     RoleKind,
 )
 from evalreport.data.binding import Binding
-from evalreport.ingest import decoders
 from evalreport.ingest.columns.inference import no_output
-from evalreport.ingest.decoders import Codes, Decoder, Numbers, Times
-from evalreport.ingest.detection import detect, refuse_idle_options, stated_outcomes
 from evalreport.ingest.inputs import TaskInputs
-from evalreport.ingest.no_label import without_usual_codes
-from evalreport.ingest.profile import Fault
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.profile import Fault
+from evalreport.ingest.profiling.profiled import ProfiledTable
+from evalreport.ingest.schema import decoders
+from evalreport.ingest.schema.decoders import Codes, Decoder, Numbers, Times
+from evalreport.ingest.schema.detection import detect, refuse_idle_options, stated_outcomes
+from evalreport.ingest.schema.no_label import without_usual_codes
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from evalreport.data.rows import NO_KEY, Array
 from evalreport.ingest.cells.names import MISSING_WORDS, class_key
 from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.cells.words import Words
-from evalreport.ingest.profile import TableProfile
+from evalreport.ingest.profiling.profile import TableProfile
 
 Column = Array | Words
 

@@ -14,12 +14,12 @@ from evalreport.core.roles import FOLD, LABEL, PARTITION, PREDICTION, PROBA, SCO
 from evalreport.data.histogram import Histogram
 from evalreport.data.moments import Extent
 from evalreport.data.rows import NO_KEY, Array, Columns, merge
-from evalreport.ingest.accounting import DATASETS, NO_PARTITION, Entry, Fate, RowAccounting
 from evalreport.ingest.cells.dates import DAY
-from evalreport.ingest.decoders import MISSING_CODE
-from evalreport.ingest.profile import ParsedBlock
-from evalreport.ingest.profiled import ProfiledTable
-from evalreport.ingest.schema import Schema
+from evalreport.ingest.coding.accounting import DATASETS, NO_PARTITION, Entry, Fate, RowAccounting
+from evalreport.ingest.profiling.profile import ParsedBlock
+from evalreport.ingest.profiling.profiled import ProfiledTable
+from evalreport.ingest.schema.decoders import MISSING_CODE
+from evalreport.ingest.schema.schema import Schema
 from evalreport.ingest.window import is_outside
 
 _TRAIN, _TEST = PARTITIONS.index("train"), PARTITIONS.index("test")

@@ -9,7 +9,7 @@ from evalreport.ingest.cells.names import TWO_CLASS_WORDS, class_key, column_key
 from evalreport.ingest.columns.inference import assign_roles, known_roles
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.sources.source import Source
-from evalreport.ingest.tables import OpenTable, Tables
+from evalreport.ingest.sources.tables import OpenTable, Tables
 
 
 def open_feed(sources: list[Source], config: Config) -> Tables:

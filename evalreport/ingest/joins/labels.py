@@ -12,10 +12,10 @@ from evalreport.core.roles import ID, LABEL, TIME, Role
 from evalreport.data.rows import NO_KEY, Array, merged
 from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.cells.words import Words
-from evalreport.ingest.faults import CellLocator
-from evalreport.ingest.keyed import Column, KeyedRows, comparable, joined, profile_of, taken
-from evalreport.ingest.profile import ParsedBlock, TableProfile
-from evalreport.ingest.unique_ids import id_faults
+from evalreport.ingest.coding.unique_ids import id_faults
+from evalreport.ingest.joins.keyed import Column, KeyedRows, comparable, joined, profile_of, taken
+from evalreport.ingest.profiling.faults import CellLocator
+from evalreport.ingest.profiling.profile import ParsedBlock, TableProfile
 from evalreport.ingest.window import are_audited, seconds_in, window_of
 
 _ID, _LABEL = Role(ID), Role(LABEL)

@@ -16,8 +16,8 @@ from evalreport.data.rows import Array
 from evalreport.ingest.cells.names import spellings
 from evalreport.ingest.cells.numbers import Parsed, to_numbers
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.faults import CellLocator
-from evalreport.ingest.profile import ParsedBlock, TableProfile
+from evalreport.ingest.profiling.faults import CellLocator
+from evalreport.ingest.profiling.profile import ParsedBlock, TableProfile
 
 T = TypeVar("T")
 

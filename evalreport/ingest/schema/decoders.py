@@ -11,14 +11,14 @@ from evalreport.core.messages import Text, say, some
 from evalreport.core.roles import SLICE, Role
 from evalreport.data.moments import Extent
 from evalreport.data.rows import Array
-from evalreport.ingest.bounds import most_values, out_of_range, too_many
 from evalreport.ingest.cells.dates import Clock
 from evalreport.ingest.cells.names import MISSING_WORDS, class_key, is_whole, merged_spellings, spellings
 from evalreport.ingest.cells.words import Words
 from evalreport.ingest.columns.partitions import flag_meanings, partition_codes
 from evalreport.ingest.columns.slices import are_codes, is_measure, is_open_question
-from evalreport.ingest.profile import ParsedBlock
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.bounds import most_values, out_of_range, too_many
+from evalreport.ingest.profiling.profile import ParsedBlock
+from evalreport.ingest.profiling.profiled import ProfiledTable
 
 MISSING_CODE = -1
 

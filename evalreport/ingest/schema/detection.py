@@ -9,7 +9,7 @@ from evalreport.core.task import Task, task_named, tasks
 from evalreport.ingest.columns.inference import no_output
 from evalreport.ingest.inputs import TaskInputs, given_options
 from evalreport.ingest.outcomes import Outcomes, apparent_outcomes, labelled_and_predicted
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.profiled import ProfiledTable
 
 
 def inputs_of(task: Task) -> type[TaskInputs]:

@@ -21,10 +21,10 @@ from evalreport.core.roles import FOLD, LABEL, MODEL, PARTITION, REPEAT, Role
 from evalreport.data.rows import NO_KEY, Array
 from evalreport.ingest.cells.names import SPACES
 from evalreport.ingest.cells.words import Words
+from evalreport.ingest.coding.unique_ids import id_faults, scoped_ids
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.keyed import Column, KeyedRows, comparable, joined, profile_of, taken
-from evalreport.ingest.profile import Fault, ParsedBlock, TableProfile
-from evalreport.ingest.unique_ids import id_faults, scoped_ids
+from evalreport.ingest.joins.keyed import Column, KeyedRows, comparable, joined, profile_of, taken
+from evalreport.ingest.profiling.profile import Fault, ParsedBlock, TableProfile
 from evalreport.ingest.window import are_audited, are_test_rows
 
 BATCH_CELLS = 24_000_000

@@ -10,7 +10,7 @@ from evalreport.core.errors import quoted
 from evalreport.core.roles import Role
 from evalreport.ingest.cells.words import Words
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.profile import Fault, ParsedBlock
+from evalreport.ingest.profiling.profile import Fault, ParsedBlock
 
 _MOST_GROUPS = 30
 _SHOWN_IN_GROUP = 3

@@ -13,8 +13,8 @@ from evalreport.data.rows import NO_KEY, Array, Dataset
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.cells.words import Words
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.profile import Fault, ParsedBlock
-from evalreport.ingest.profiled import ProfiledTable
+from evalreport.ingest.profiling.profile import Fault, ParsedBlock
+from evalreport.ingest.profiling.profiled import ProfiledTable
 from evalreport.ingest.window import are_audited
 
 _SHOWN = 3

@@ -1,0 +1,1 @@
+"""The second pass: makes validated rows by partition, and accounts for every row left out."""

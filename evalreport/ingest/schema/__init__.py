@@ -1,0 +1,1 @@
+"""Between the passes: chooses the task, and how each column is read."""
