@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from evalreport.core.errors import InputError, quoted, suggestion
 from evalreport.core.result import Result
 from evalreport.report.sections.base import sections_of
+from evalreport.report.vega import standalone_chart
 from evalreport.report.view import View
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ _OTHER_NAMES = {"calibration": "reliability", "pr": "precision"}
 
 def altair_chart(result: Result, name: str, model: str | None = None, lang: str | None = None) -> "altair.LayerChart":
     """One of the report's charts, with its title, legend and data: by default that of the model under review."""
-    from evalreport.report.vega import standalone_chart
+    import altair
 
     if model is not None and model not in result.models:
         raise InputError(f"{model!r} is not a model of this audit. {suggestion(str(model), result.models)}")
@@ -25,4 +26,4 @@ def altair_chart(result: Result, name: str, model: str | None = None, lang: str 
     if not plot:
         choices = f"Choose from {quoted(plots, len(plots))}." if plots else "It has no charts."
         raise InputError(f"The audit of {view.model!r} has no chart {name!r}. {choices}")
-    return standalone_chart(plot, view.language)
+    return altair.LayerChart.from_dict(standalone_chart(plot, view.language))

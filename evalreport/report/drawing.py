@@ -1,50 +1,34 @@
-"""The two processes of the chart engine. Each reads pickles from standard input, and answers each with another."""
+"""The chart engine's process. It reads pickled plots from standard input, and answers each with its pickled SVG."""
 
 import contextlib
 import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable
-from typing import Any
 
+import vl_convert
+
+from evalreport.core.messages import ENGLISH, Language
+from evalreport.report.plot import DIAGONAL, Axis, Plot
 from evalreport.report.svg import tidied
+from evalreport.report.vega import page_chart
 
-_AXIS = {"field": "x", "type": "quantitative"}
-_FIRST_CHART = {"data": {"values": [{"x": 0}]}, "mark": "line", "encoding": {"x": _AXIS, "y": _AXIS}}
-
-
-def serve_specifications() -> None:
-    """Answers each plot and language with the chart's Vega-Lite specification."""
-    _leave_interrupts_to_parent()
-    import altair
-
-    from evalreport.report.vega import page_chart
-
-    # Validating each object as it is made takes longer than drawing. No user's code runs in this process.
-    altair.utils.schemapi.disable_debug_mode()
-    _serve(lambda request: page_chart(*request).to_dict(validate=False))
+_FIRST_PLOT = Plot("", "", Axis("x"), Axis("y"), [DIAGONAL])
 
 
-def serve_pictures() -> None:
-    """Answers each specification with its SVG."""
-    _leave_interrupts_to_parent()
-    import vl_convert
-
-    def drawn(specification: dict[str, Any]) -> str:
-        return tidied(vl_convert.vegalite_to_svg(specification, allowed_base_urls=[]))
-
-    drawn(_FIRST_CHART)  # it starts the JavaScript engine
-    _serve(drawn)
+def drawn(plot: Plot, language: Language) -> str:
+    return tidied(vl_convert.vegalite_to_svg(page_chart(plot, language), allowed_base_urls=[]))
 
 
-def _leave_interrupts_to_parent() -> None:
+def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # after Ctrl-C, the parent stops this process
-
-
-def _serve(answer: Callable[[Any], object]) -> None:
+    drawn(_FIRST_PLOT, ENGLISH)  # it starts the JavaScript engine
     with contextlib.suppress(EOFError):
         while True:
-            pickle.dump(answer(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            pickle.dump(drawn(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
             sys.stdout.buffer.flush()
     os._exit(0)  # vl-convert's threads would delay an orderly exit
+
+
+if __name__ == "__main__":
+    serve()

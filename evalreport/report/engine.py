@@ -1,7 +1,7 @@
-"""Draws plots as SVG in two other processes: one builds each chart with Altair, and hands it to one that draws it.
+"""Draws plots as SVG in another process.
 
-Altair is slow to import, and vl-convert holds the interpreter lock while it starts and while it draws. Apart, both
-start while the data is read, and a crash of either is an error that we can report.
+vl-convert holds the interpreter lock while it starts and while it draws. Apart, it starts while the data is read, and
+its crash is an error that we can report.
 """
 
 import atexit
@@ -14,7 +14,6 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
 from evalreport.core.errors import SetupError
 from evalreport.core.messages import Language
@@ -24,15 +23,18 @@ _STOPPED = "The chart engine (vl-convert) stopped. JSON and Markdown reports do 
 
 
 class Engine:
-    """The two processes, and the queue of plots that wait for them."""
+    """The process, and the queue of plots that wait for it."""
 
     def __init__(self) -> None:
         self._owner = os.getpid()
-        self._builder = _started("serve_specifications", subprocess.PIPE)
-        assert self._builder.stdout
-        with self._builder.stdout as specifications:  # our end is closed, so that each sees the other stop
-            self._drawer = _started("serve_pictures", specifications)
-        # Plots are sent without waiting for pictures, so that one is built while the one before is drawn.
+        self._process = subprocess.Popen(
+            [sys.executable, "-SPm", "evalreport.report.drawing"],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(_import_paths())},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        # Plots are sent without waiting for pictures, so that the process never waits for this one's busy threads.
         self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._in_order = threading.Lock()
         atexit.register(self.stop)
@@ -40,7 +42,7 @@ class Engine:
     @property
     def is_running(self) -> bool:
         """False in a forked process too, which must not share its parent's pipes."""
-        return self._owner == os.getpid() and self._builder.poll() is None and self._drawer.poll() is None
+        return self._owner == os.getpid() and self._process.poll() is None
 
     def draw(self, plot: Plot, language: Language) -> Future[str]:
         """The plot's SVG, once the plots before it are drawn."""
@@ -50,34 +52,22 @@ class Engine:
             return self._receiver.submit(self._receive, self._sender.submit(self._send, request))
 
     def _send(self, request: bytes) -> None:
-        assert self._builder.stdin
-        self._builder.stdin.write(request)
-        self._builder.stdin.flush()
+        assert self._process.stdin
+        self._process.stdin.write(request)
+        self._process.stdin.flush()
 
     def _receive(self, sending: Future[None]) -> str:
-        assert self._drawer.stdout
+        assert self._process.stdout
         try:
             sending.result()
-            return str(pickle.load(self._drawer.stdout))
+            return str(pickle.load(self._process.stdout))
         except (OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
             raise SetupError(_STOPPED) from error
 
     def stop(self) -> None:
         if self._owner == os.getpid():
-            for process in (self._builder, self._drawer):
-                with contextlib.suppress(BrokenPipeError), process:  # leaving closes its pipes, and waits for it
-                    process.kill()
-
-
-def _started(function: str, stdin: int | IO[bytes]) -> subprocess.Popen[bytes]:
-    """A process that runs this function of `report.drawing`."""
-    return subprocess.Popen(
-        [sys.executable, "-SP", "-c", f"from evalreport.report.drawing import {function}; {function}()"],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(_import_paths())},
-        stdin=stdin,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    )
+            with contextlib.suppress(BrokenPipeError), self._process:  # leaving closes its pipes, and waits for it
+                self._process.kill()
 
 
 def _import_paths() -> list[str]:

@@ -1,4 +1,4 @@
-"""What a chart shows, as plain data. `report.vega` turns it into an Altair chart."""
+"""What a chart shows, as plain data. `report.vega` turns it into Vega-Lite."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""From a plot to an Altair chart: bare for a report's page, or with its title and legend for a notebook."""
+"""From a plot to its Vega-Lite specification: bare for a report's page, or with its title and legend for Altair.
+
+It is plain data, since importing Altair would add a third to the time of a small report.
+"""
 
 import json
 import math
@@ -6,11 +9,10 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-import altair as alt
-
 from evalreport.core.messages import Language, printable, shortened
 from evalreport.report.plot import GREY, INK, REFERENCE, RULE, Axis, Layer, Plot
 
+Specification = dict[str, Any]
 _PADDING = {"left": 46, "right": 12, "top": 8, "bottom": 32}
 _AXIS_STYLE = {
     "labelLimit": 0, "labelColor": "#525b68", "labelFontSize": 10, "labelOverlap": False, "labelFlush": False,
@@ -23,35 +25,32 @@ _TITLE_OFFSET, _DIGIT_PIXELS = 34, 5.7  # the least room for the y axis's labels
 _GRID_PIXELS = 260  # the side of a grid of cells
 
 
-def page_chart(plot: Plot, language: Language) -> alt.LayerChart:
+def page_chart(plot: Plot, language: Language) -> Specification:
     """The marks and axes alone, at the plot's exact size. None of the user's text goes in: Vega aborts on some."""
-    layers = [_layer(plot, index) for index in range(len(plot.layers))]
-    return alt.LayerChart(
-        data=alt.InlineData(values=list(_points(plot))),
-        layer=layers,
-        width=plot.width,
-        height=plot.height,
-        autosize=alt.AutoSizeParams(type="none", contains="padding"),
-        padding=_PADDING | {"left": _PADDING["left"] + _label_room(plot) - _TITLE_OFFSET},
-        background="transparent",
-        config=_config(language),
-    )
+    return {
+        "data": {"values": list(_points(plot))},
+        "layer": [_layer(plot, index) for index in range(len(plot.layers))],
+        "width": plot.width,
+        "height": plot.height,
+        "autosize": {"type": "none", "contains": "padding"},
+        "padding": _PADDING | {"left": _PADDING["left"] + _label_room(plot) - _TITLE_OFFSET},
+        "background": "transparent",
+        "config": _config(language),
+    }
 
 
-def standalone_chart(plot: Plot, language: Language) -> alt.LayerChart:
+def standalone_chart(plot: Plot, language: Language) -> Specification:
     """The chart with its title, caption and legend. Each point of its data names its series."""
     labels = [printable(layer.label or "") for layer in plot.layers]
-    points = [point | {"series": labels[point["layer"]]} for point in _points(plot)]
-    layers = [_layer(plot, index, **_legend_channels(plot, layer)) for index, layer in enumerate(plot.layers)]
     caption = textwrap.wrap(printable(plot.caption), plot.width // 5)
-    return alt.LayerChart(
-        data=alt.InlineData(values=points),
-        layer=layers,
-        title=alt.TitleParams(printable(plot.title), subtitle=caption, anchor="start"),
-        width=plot.width,
-        height=plot.height,
-        config=_config(language),
-    )
+    return {
+        "data": {"values": [point | {"series": labels[point["layer"]]} for point in _points(plot)]},
+        "layer": [_layer(plot, index, **_legend_channels(plot, layer)) for index, layer in enumerate(plot.layers)],
+        "title": {"text": printable(plot.title), "subtitle": caption, "anchor": "start"},
+        "width": plot.width,
+        "height": plot.height,
+        "config": _config(language),
+    }
 
 
 def _points(plot: Plot) -> Iterator[dict[str, Any]]:
@@ -81,55 +80,56 @@ def _label_room(plot: Plot) -> int:
     return max(_TITLE_OFFSET, math.ceil(letters * _DIGIT_PIXELS) + 5)
 
 
-def _config(language: Language) -> Any:
+def _config(language: Language) -> Specification:
     marks = {"decimal": language.decimal, "thousands": language.group, "grouping": [3], "currency": ["", ""]}
     return {"aria": False, "view": {"stroke": None}, "axis": _AXIS_STYLE, "locale": {"number": marks}}
 
 
-def _layer(plot: Plot, index: int, **channels: Any) -> alt.Chart:
+def _layer(plot: Plot, index: int, **channels: Specification) -> Specification:
     layer = plot.layers[index]
-    colour = layer.style.colour
     x_axis = _axis(plot.x, plot.width // 60, titleY=19, grid=False)
     y_axis = _axis(plot.y, 4, titleX=-_label_room(plot), domain=False, ticks=False)
-    channels["x"] = alt.X("x", type="quantitative", scale=_scale(plot.x), axis=x_axis)
-    channels["y"] = alt.Y("y", type="quantitative", scale=_scale(plot.y), axis=y_axis)
+    channels["x"] = _quantity("x", scale=_scale(plot.x), axis=x_axis)
+    channels["y"] = _quantity("y", scale=_scale(plot.y), axis=y_axis)
     match layer.mark:
         case "line" | "outline":
-            mark = alt.MarkDef(
-                "line",
-                color=colour,
-                strokeWidth=0.9 if layer.style == REFERENCE else 1.6,
-                strokeDash=list(layer.style.dashes),
-                interpolate="step-after" if layer.mark == "outline" else "linear",
-                strokeJoin="round",
-            )
-            channels["order"] = alt.Order("order", type="quantitative")
+            mark = {
+                "type": "line",
+                "strokeWidth": 0.9 if layer.style == REFERENCE else 1.6,
+                "strokeDash": list(layer.style.dashes),
+                "interpolate": "step-after" if layer.mark == "outline" else "linear",
+                "strokeJoin": "round",
+            }
+            channels["order"] = _quantity("order")
         case "band":
-            mark = alt.MarkDef("area", color=colour, opacity=0.16)
-            channels["y2"] = alt.Y2("extra")
+            mark = {"type": "area", "opacity": 0.16}
+            channels["y2"] = {"field": "extra"}
         case "bars":
-            mark = alt.MarkDef("rect", color=colour, opacity=0.4, x2Offset=-0.7)
-            channels |= {"x2": alt.X2("extra"), "y2": alt.Y2Datum(0)}
+            mark = {"type": "rect", "opacity": 0.4, "x2Offset": -0.7}
+            channels |= {"x2": {"field": "extra"}, "y2": {"datum": 0}}
         case "points":
-            mark = alt.MarkDef("point", color=colour, filled=True, size=42, opacity=1, shape=layer.style.marker)
+            mark = {"type": "point", "filled": True, "size": 42, "opacity": 1, "shape": layer.style.marker}
         case "cells":
             side = _GRID_PIXELS / (max(x or 0 for x in layer.x) + 1)
-            mark = alt.MarkDef("point", color=colour, filled=True, shape="square", size=side**2)
-            shades = alt.Scale(domain=[0, 1], range=[0.06, 1], type="sqrt")
-            channels["opacity"] = alt.Opacity("extra", type="quantitative", scale=shades, legend=None)
-    own_points = alt.FilterTransform(f"datum.layer == {index}")
-    return alt.Chart(mark=mark, encoding=alt.FacetedEncoding(**channels), transform=[own_points])
+            mark = {"type": "point", "filled": True, "shape": "square", "size": side**2}
+            shades = {"domain": [0, 1], "range": [0.06, 1], "type": "sqrt"}
+            channels["opacity"] = _quantity("extra", scale=shades, legend=None)
+    own_points = {"filter": f"datum.layer == {index}"}
+    return {"mark": mark | {"color": layer.style.colour}, "encoding": channels, "transform": [own_points]}
 
 
-def _scale(axis: Axis) -> alt.Scale:
-    if axis.log and axis.domain:
-        return alt.Scale(type="log", domain=list(axis.domain), clamp=True, nice=False)
-    if axis.domain:
-        return alt.Scale(domain=list(axis.domain), clamp=True, nice=False, zero=False)
-    return alt.Scale(zero=False)
+def _quantity(field: str, **options: Any) -> Specification:
+    return {"field": field, "type": "quantitative", **options}
 
 
-def _axis(axis: Axis, tick_count: int, **options: Any) -> alt.Axis:
+def _scale(axis: Axis) -> Specification:
+    if not axis.domain:
+        return {"zero": False}
+    fixed = {"domain": list(axis.domain), "clamp": True, "nice": False}
+    return fixed | ({"type": "log"} if axis.log else {"zero": False})
+
+
+def _axis(axis: Axis, tick_count: int, **options: Any) -> Specification:
     if axis.ticks:
         options |= {"values": list(axis.ticks), "format": "~g"}
     if axis.labels:
@@ -140,10 +140,10 @@ def _axis(axis: Axis, tick_count: int, **options: Any) -> alt.Axis:
         options["format"] = "~%"
     else:
         options["labelExpr"] = _SHORT_NUMBERS
-    return alt.Axis(title=printable(axis.title), tickCount=tick_count, **options)
+    return {"title": printable(axis.title), "tickCount": tick_count, **options}
 
 
-def _legend_channels(plot: Plot, layer: Layer) -> dict[str, Any]:
+def _legend_channels(plot: Plot, layer: Layer) -> dict[str, Specification]:
     """The channels that list a labelled layer in a legend: one legend for the lines, and one for the points.
 
     The scales are over the layers' numbers, since a scale over names fails on one such as `constructor`.
@@ -158,17 +158,17 @@ def _legend_channels(plot: Plot, layer: Layer) -> dict[str, Any]:
     }
     labels = [shortened(printable(other.label or ""), 32) for other in plot.layers]
 
-    def channel(values: list[Any]) -> dict[str, Any]:
-        scale = alt.Scale(domain=list(styles), range=values)
-        legend = alt.Legend(title=None, labelExpr=_looked_up(labels))
+    def channel(values: list[Any]) -> Specification:
+        scale = {"domain": list(styles), "range": values}
+        legend = {"title": None, "labelExpr": _looked_up(labels)}
         return {"field": "layer", "type": "nominal", "scale": scale, "legend": legend}
 
     colours = channel([style.colour for style in styles.values()])
     if is_points:
         markers = channel([style.marker for style in styles.values()])
-        return {"fill": alt.Fill(**colours), "shape": alt.Shape(**markers)}
+        return {"fill": colours, "shape": markers}
     dashes = channel([list(style.dashes or (1, 0)) for style in styles.values()])
-    return {"stroke": alt.Stroke(**colours), "strokeDash": alt.StrokeDash(**dashes)}
+    return {"stroke": colours, "strokeDash": dashes}
 
 
 def _looked_up(labels: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""The chart engine's two processes."""
+"""The chart engine's process."""
 
 import pytest
 
