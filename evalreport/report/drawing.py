@@ -17,7 +17,7 @@ _FIRST_PLOT = Plot("", "", Axis("x"), Axis("y"), [DIAGONAL])
 
 
 def drawn(plot: Plot, language: Language) -> str:
-    return tidied(vl_convert.vegalite_to_svg(page_chart(plot, language), allowed_base_urls=[]))
+    return tidied(vl_convert.vegalite_to_svg(page_chart(plot, language)))
 
 
 def serve() -> None:
