@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 from evalreport.analysis.analysis import Analysis
 from evalreport.analysis.evaluator import AuditContext
 from evalreport.analysis.groups import day_of
-from evalreport.analysis.pending import PendingAnalysis
+from evalreport.analysis.pending.analysis import PendingAnalysis
 from evalreport.checks import runner
 from evalreport.checks.suite import Suite
 from evalreport.core.config import Config

@@ -7,15 +7,15 @@ from functools import cached_property
 from typing import Any
 
 from evalreport.analysis import groups
-from evalreport.analysis.claims import ClaimChecker, claim_rules
+from evalreport.analysis.claims.checker import ClaimChecker, claim_rules
 from evalreport.analysis.comparison import ModelComparison
-from evalreport.analysis.digest import digest_of_test_rows
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.evaluator import AuditContext, Evaluator
 from evalreport.analysis.features.search import FeatureSearch
+from evalreport.analysis.fingerprint import digest_of_test_rows
 from evalreport.analysis.groups import Group
-from evalreport.analysis.pending import PendingAnalysis
-from evalreport.analysis.presentation import idle_options
+from evalreport.analysis.idle_options import idle_options
+from evalreport.analysis.pending.analysis import PendingAnalysis
 from evalreport.core.errors import refuse
 from evalreport.core.messages import POOLED, say, word
 from evalreport.core.result import AuthorsFile, Data, Figure, Gap, Metric, Note, Period

@@ -10,22 +10,23 @@ from typing import Any, Generic
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalreport.analysis.conventions import Conventions
+from evalreport.analysis.claims.conventions import Conventions
 from evalreport.analysis.evaluation import NOT_GIVEN, Evaluation, Evidence
 from evalreport.analysis.features.loss import RowLoss, loss_of
 from evalreport.analysis.leaks import Leaks
-from evalreport.analysis.outputs import OutputReader
+from evalreport.analysis.misuse.copied_rows import MemorisedClass
+from evalreport.analysis.misuse.reader import OutputReader
 from evalreport.analysis.own_metrics import Readers, RowMetric
+from evalreport.analysis.pending.outputs import Outputs
 from evalreport.analysis.shift import Shift
 from evalreport.analysis.skill import Gain, Skill, paired_gain, skill_of
 from evalreport.analysis.targets import Target
-from evalreport.analysis.traffic import Outputs
-from evalreport.analysis.twins import MemorisedClass
 from evalreport.core.messages import Text
 from evalreport.core.metrics import Metrics
 from evalreport.core.result import Alternative, Disagreement, Figure, Note, Protected, Series, Threshold
 from evalreport.core.task import known_metrics
-from evalreport.data.audit_data import AuditData, Model
+from evalreport.data.audit_data import AuditData
+from evalreport.data.model import Model
 from evalreport.data.parallel import each
 from evalreport.data.rows import Dataset
 from evalreport.stats.estimate import Estimate, undefined

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from evalreport.analysis.folds import entities_across_folds, folds_follow_in_time
+from evalreport.analysis.fold_leaks import entities_across_folds, folds_follow_in_time
 from evalreport.analysis.groups import day_of
 from evalreport.core.result import PartitionFacts
 from evalreport.data.audit_data import AuditData

@@ -13,9 +13,9 @@ from evalreport.data.moments import Moments
 from evalreport.data.ordered import Ordered, ScoresByClass
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.distributions import NORMAL, p_above_zero
+from evalreport.stats.drift import largest_gap
 from evalreport.stats.estimate import Estimate, Influence, mean_of
 from evalreport.stats.intervals import IntervalEstimate, with_interval
-from evalreport.stats.ranks import largest_gap
 
 _SHARE = MetricSpec("", 0, "labels")
 _CLOSE_FIT = 0.9  # the train rows' loss against the test rows'

@@ -11,16 +11,16 @@ from evalreport.analysis.analysis import Analysis, ModelAnalysis
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.evaluator import Evaluator
 from evalreport.analysis.groups import are_bands
+from evalreport.analysis.missing_labels import unlabelled_separation
+from evalreport.analysis.misuse.traces import Traces
 from evalreport.analysis.shift import Shift, shifts_since_fit
 from evalreport.analysis.skill import Gain, Skill
-from evalreport.analysis.traces import Traces
-from evalreport.analysis.unlabelled import unlabelled_separation
-from evalreport.analysis.within import WithinEntities, within_entities
+from evalreport.analysis.within_entities import WithinEntities, within_entities
 from evalreport.core.messages import MISSING, POOLED
 from evalreport.core.result import Input, Pending, RowCounts, Tally
 from evalreport.core.rules import GateRule
 from evalreport.data.audit_data import AuditData
-from evalreport.stats.binned import Separation
+from evalreport.stats.drift import Separation
 from evalreport.stats.intervals import IntervalEstimate
 
 TaskEvaluator = TypeVar("TaskEvaluator", bound=Evaluator[Any], default=Evaluator[Any], covariant=True)

@@ -10,11 +10,9 @@ from evalreport.core.result import Input, Note, RowCounts, Tally
 from evalreport.core.task import Task
 from evalreport.data.binding import Binding
 from evalreport.data.histogram import Histogram
-from evalreport.data.model import ROUNDING, Model, Scale
+from evalreport.data.model import Model
 from evalreport.data.pending import PendingRows
 from evalreport.data.rows import Dataset
-
-__all__ = ["ROUNDING", "AuditData", "Model", "Scale", "SliceColumn"]
 
 
 @dataclass(frozen=True)

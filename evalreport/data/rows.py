@@ -20,7 +20,7 @@ class Rows:
 
     There is always `label`. Where they are given there are `weight`, `id`, `entity`, `fold`, `time`, the task's own
     roles, and `unit`, which rows that are not independent share. A `Model` and a `SliceColumn` hold their own keys.
-    Rows of a backtest have `window` and `overlap` too: see `stats.windows`.
+    Rows of a backtest have `window` and `overlap` too: see `stats.serial_variance`.
     Classes are codes. Scores are turned so that higher means positive.
     """
 

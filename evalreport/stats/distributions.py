@@ -57,3 +57,22 @@ def mcnemar(first_only: int, second_only: int) -> float:
 
     trials = first_only + second_only
     return min(1.0, 2 * float(bdtr(min(first_only, second_only), trials, 0.5))) if trials else 1.0
+
+
+def at_most(events: int, trials: int, share: float) -> float:
+    """The binomial chance of so few events."""
+    from scipy.special import bdtr
+
+    return float(bdtr(events, trials, share)) if events < trials else 1.0
+
+
+def at_least(events: int, trials: int, share: float) -> float:
+    """The binomial chance of so many events."""
+    return at_most(trials - events, trials, 1 - share)
+
+
+def so_few(count: int, mean: float) -> float:
+    """The Poisson chance of so low a count."""
+    from scipy.special import pdtr
+
+    return float(pdtr(count, mean))

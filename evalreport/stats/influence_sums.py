@@ -8,7 +8,7 @@ import numpy as np
 from evalreport.data.parallel import each
 from evalreport.data.rows import Array, Rows, merged
 from evalreport.stats.estimate import ByCell, Estimate, Influence
-from evalreport.stats.windows import WindowSums
+from evalreport.stats.serial_variance import WindowSums
 
 _CELLS_A_ROW = 4  # a tally with more entries than this for each row costs more than it saves
 

@@ -20,7 +20,7 @@ from evalreport.data.rows import Dataset
 from evalreport.stats.distributions import Z95, p_above_zero, t95
 from evalreport.stats.estimate import Estimate
 from evalreport.stats.influence_sums import InfluenceSums, influence_sums
-from evalreport.stats.windows import LEAST_SAMPLED_SERIES, time_variance
+from evalreport.stats.serial_variance import LEAST_SAMPLED_SERIES, time_variance
 
 K = TypeVar("K")
 _UNBOUNDED = MetricSpec("", 0, "labels", "wald", -math.inf, math.inf)

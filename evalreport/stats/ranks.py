@@ -1,4 +1,4 @@
-"""Figures of how well scores order the rows, and of how far two sets of scores lie apart."""
+"""Figures of how well scores order the rows."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -6,15 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport.data.coarse import DECILES, scores_by_class
+from evalreport.data.coarse import scores_by_class
 from evalreport.data.ordered import Ordered, ScoresByClass
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.data.search import EdgeIndex
 from evalreport.stats.counts import NO_NEGATIVES, NO_POSITIVES
 from evalreport.stats.estimate import Estimate, bessel, undefined
 from evalreport.stats.rank_blocks import Block, Blocks, ByKind
-
-_LEAST_SHARE = 1e-4  # stands in for an empty bin of the PSI
 
 
 @dataclass(frozen=True)
@@ -230,50 +228,3 @@ def share_variance(side: Ordered, cut: float) -> float:
     """The variance of the share of the weight at or above a cut."""
     share, above = float(side.at_least(cut)) / side.weight, float(side.at_least(cut, "square"))
     return (above * (1 - share) ** 2 + (side.total("square") - above) * share**2) / side.weight**2
-
-
-def psi(expected: Array, actual: Array) -> float:
-    """The population stability index of two sets of bin weights: Jeffreys' divergence between their shares."""
-    return float(psi_terms(expected, actual).sum())
-
-
-def psi_terms(expected: Array, actual: Array) -> Array:
-    """What each bin adds to the PSI."""
-    before, after = (np.maximum(weights / weights.sum(), _LEAST_SHARE) for weights in (expected, actual))
-    return (after - before) * np.log(after / before)
-
-
-def decile_psi(
-    reference: Ordered | ScoresByClass, edges: Array, other: Ordered | ScoresByClass, data: Dataset, column: str
-) -> float:
-    """The PSI of `other` against `reference`, in the bins that `edges`, the reference's deciles, make."""
-    return psi(*band_weights(reference, edges, other, data, column))
-
-
-def band_weights(
-    reference: Ordered | ScoresByClass, edges: Array, other: Ordered | ScoresByClass, data: Dataset, column: str
-) -> tuple[Array, Array]:
-    """The weight of `reference`, and of `other`, up to each edge and beyond the last.
-
-    `other` summarises `column` of `data`. A coarse summary is exact only at its own deciles, so then the rows are
-    counted.
-    """
-
-    def at_most(rows: Rows) -> Array:
-        return np.array([rows.weighted(rows[column] <= edge).sum() for edge in edges])
-
-    under = data.reduce(at_most) if data.is_coarse else other.at_most(edges)
-    return np.diff([0, *reference.at_most(edges), reference.weight]), np.diff([0, *under, other.weight])
-
-
-def deciles(values: Ordered | ScoresByClass) -> Array:
-    """The distinct values among the nine deciles."""
-    return np.unique(values.quantiles(DECILES))
-
-
-def largest_gap(first: Ordered | ScoresByClass, second: Ordered | ScoresByClass) -> tuple[float, float]:
-    """The two-sample Kolmogorov-Smirnov distance, to within a 400th, and the value at which it lies."""
-    shares = np.arange(1, 200) / 200
-    points = np.concatenate([first.quantiles(shares), second.quantiles(shares)])
-    gaps = np.abs(first.at_most(points) / first.weight - second.at_most(points) / second.weight)
-    return float(gaps.max()), float(points[gaps.argmax()])

@@ -14,14 +14,14 @@ from support import TASKS, outcome
 
 from evalreport import audit
 from evalreport.analysis.targets import Target
-from evalreport.analysis.within import within_entities
-from evalreport.data.audit_data import Scale
+from evalreport.analysis.within_entities import within_entities
+from evalreport.data.model import Scale
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import InMemory, Rows
-from evalreport.stats.calibration import Calibration
+from evalreport.stats.calibration.figures import Calibration
+from evalreport.stats.calibration.platt import recalibrated
 from evalreport.stats.ranks import Scorer
-from evalreport.stats.recalibration import recalibrated
 
 
 @pytest.fixture

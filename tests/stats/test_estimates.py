@@ -12,13 +12,14 @@ from scipy import special, stats
 from sklearn import metrics
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from evalreport.data.audit_data import Scale
 from evalreport.data.confusion import Confusion
+from evalreport.data.model import Scale
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import Ordered
-from evalreport.stats.calibration import Calibration
+from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.counts import Counts
-from evalreport.stats.ranks import RankStatistics, Scorer, largest_gap, psi
+from evalreport.stats.drift import largest_gap, psi
+from evalreport.stats.ranks import RankStatistics, Scorer
 from evalreport.stats.residuals import Errors
 
 SCORER = Scorer("score")

@@ -5,8 +5,9 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from evalreport.stats.expected import Cells, RiskCurve, figures_of_class
-from evalreport.stats.traffic import at_least, at_most, quantile_distance
+from evalreport.stats.calibration.expected_figures import Cells, RiskCurve, figures_of_class
+from evalreport.stats.distributions import at_least, at_most
+from evalreport.stats.drift import quantile_distance
 
 
 def test_figures_of_known_labels_are_the_usual_ones():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evalreport.stats.hull import upper_hull
+from evalreport.stats.thresholds.hull import upper_hull
 
 
 @pytest.mark.parametrize("size", [1, 2, 500])

@@ -7,8 +7,8 @@ import pytest
 from sklearn import metrics
 
 from evalreport.data.ordered import ScoresByClass
-from evalreport.stats import recipes
-from evalreport.stats.sweep import Prices, Sweep
+from evalreport.stats.thresholds import recipes
+from evalreport.stats.thresholds.sweep import Prices, Sweep
 
 
 def g_mean(label, flagged, sample_weight):

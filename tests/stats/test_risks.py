@@ -7,9 +7,9 @@ from scipy.interpolate import CubicSpline
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from evalreport.stats.backtest import Rate, jeffreys_p, p_of_excess, p_of_rate
+from evalreport.stats.calibration.spline import fitted_curve
 from evalreport.stats.logistic import Points
-from evalreport.stats.risk_curve import fitted_curve
+from evalreport.stats.rate_tests import Rate, jeffreys_p, p_of_excess, p_of_rate
 
 
 @pytest.mark.parametrize(("events", "rows", "stated"), [(0, 50, 0.02), (12, 400, 0.015), (30, 30, 0.9)])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import sem
 
-from evalreport.stats.scan import BinnedColumn, Scan
+from evalreport.stats.subgroup_scan import BinnedColumn, Scan
 from evalreport.stats.unit_sums import UnitSums
 
 

@@ -8,8 +8,8 @@ from sklearn import metrics
 
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import ScoresByClass
-from evalreport.stats.sweep import OBJECTIVES, Prices, Sweep, best_cut
-from evalreport.stats.truncation import stops_at
+from evalreport.stats.thresholds.sweep import OBJECTIVES, Prices, Sweep, best_cut
+from evalreport.stats.thresholds.truncation import stops_at
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)

@@ -1,7 +1,7 @@
 import numpy as np
 from support import close
 
-from evalreport.stats.windows import WindowSums, time_variance
+from evalreport.stats.serial_variance import WindowSums, time_variance
 
 
 def sums_of(influences, overlap=0):

@@ -41,7 +41,7 @@ class FeatureSearch:
 
     def _search(self, evaluator: Evaluator[Any], features: Sequence[Bins]) -> None:
         from evalreport.analysis.features.halves import Halves
-        from evalreport.analysis.features.lone import lone_columns
+        from evalreport.analysis.features.lone_columns import lone_columns
         from evalreport.analysis.features.spots import spots_of
 
         targets, model = evaluator.targets(), evaluator.model.name

@@ -14,7 +14,7 @@ from evalreport.core.messages import Text, say
 from evalreport.core.result import Figure, Spot
 from evalreport.data.rows import Array, Rows
 from evalreport.stats.distributions import p_above_zero, t95
-from evalreport.stats.scan import LEAST_RATIO, BinnedColumn, Scan
+from evalreport.stats.subgroup_scan import LEAST_RATIO, BinnedColumn, Scan
 from evalreport.stats.unit_sums import Ratio, UnitSums
 
 _MOST_SPOTS = 5

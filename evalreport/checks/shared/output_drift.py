@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from evalreport.analysis.usual import Departure, Watch, decided_otherwise, varied
+from evalreport.analysis.pending.outages import Departure, Watch, decided_otherwise, varied
 from evalreport.checks.check import CheckReturn, Flag, Irrelevant, Passed, Skipped, Topic, check
 from evalreport.checks.context import CheckContext
 from evalreport.core.messages import Text, say, word

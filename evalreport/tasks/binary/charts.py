@@ -7,7 +7,7 @@ from evalreport.core.messages import word
 from evalreport.core.result import Threshold
 from evalreport.report.plot import DIAGONAL, REFERENCE, STYLES, UNIT, Axis, Layer, Plot, axis_top, log_axis
 from evalreport.report.view import View
-from evalreport.tasks.binary.risk_curves import RARE
+from evalreport.tasks.binary.risks.curves import RARE
 from evalreport.tasks.classification.charts import Curve, precision_plot, roc_plot
 
 _PARTITION_STYLES = {"test": STYLES[0], "validation": STYLES[1], "train": STYLES[2]}

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evalreport.analysis.conventions import Slip, Variant
+from evalreport.analysis.claims.conventions import Slip, Variant
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.messages import Text, say
 from evalreport.core.rules import ClaimRule
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Array
 from evalreport.stats.counts import RATES
-from evalreport.stats.sweep import Sweep
-from evalreport.tasks.binary.queue import queue_figures
+from evalreport.stats.thresholds.sweep import Sweep
+from evalreport.tasks.binary.work_queue import queue_figures
 from evalreport.tasks.classification.conventions import ClassifierConventions, auc_of_decisions, both_ways, or_zero
 
 if TYPE_CHECKING:

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalreport.analysis.evaluation import Evaluation
-from evalreport.data.audit_data import Scale
+from evalreport.data.model import Scale
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Array
 from evalreport.stats.intervals import wilson
-from evalreport.stats.sweep import Prices, Sweep, best_cut
-from evalreport.tasks.binary.corners import corner_thresholds
-from evalreport.tasks.binary.risk_curves import log_histogram, smooth_calibration
-from evalreport.tasks.binary.risks import Recalibrated
-from evalreport.tasks.binary.stability import psi_by_band
-from evalreport.tasks.binary.thresholds import Thresholds
+from evalreport.stats.thresholds.sweep import Prices, Sweep, best_cut
+from evalreport.tasks.binary.risks.curves import log_histogram, smooth_calibration
+from evalreport.tasks.binary.risks.groups import Recalibrated
+from evalreport.tasks.binary.risks.stability import psi_by_band
+from evalreport.tasks.binary.thresholds.choice import Thresholds
+from evalreport.tasks.binary.thresholds.corners import corner_thresholds
 from evalreport.tasks.classification.curves import CURVE_SHARES, FREE, Columns, reliability, roc_and_precision
 
 _MISS_FACTORS = (0.1, 0.25, 0.5, 1, 2, 4, 10)

@@ -8,38 +8,39 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.analysis.conventions import Conventions
+from evalreport.analysis.claims.conventions import Conventions
 from evalreport.analysis.evaluation import NOT_GIVEN, Evaluation, cost_figures
 from evalreport.analysis.evaluator import AuditContext
+from evalreport.analysis.misuse.copied_rows import MemorisedClass
 from evalreport.analysis.own_metrics import Readers
+from evalreport.analysis.pending.outputs import Outputs
 from evalreport.analysis.shift import Shift, shift_of_numbers
 from evalreport.analysis.skill import Skill
-from evalreport.analysis.traffic import Outputs
-from evalreport.analysis.twins import MemorisedClass
 from evalreport.core.messages import say, word
 from evalreport.core.result import Alternative, Figure, Note, Point, Series, Threshold
-from evalreport.data.audit_data import Model
 from evalreport.data.coarse import scores_by_class
+from evalreport.data.model import Model
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Array, Dataset, Rows
-from evalreport.stats.calibration import Calibration
+from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.counts import Counts
+from evalreport.stats.drift import decile_psi, deciles, psi
 from evalreport.stats.estimate import Estimate, Influence, undefined
 from evalreport.stats.intervals import IntervalEstimate, with_intervals
-from evalreport.stats.ranks import RankStatistics, Scorer, decile_psi, deciles, psi
+from evalreport.stats.ranks import RankStatistics, Scorer
 from evalreport.tasks.binary import curves, readings, skill
-from evalreport.tasks.binary.advice import Recommendation
 from evalreport.tasks.binary.conventions import BinaryConventions
-from evalreport.tasks.binary.costs import BinaryCosts
-from evalreport.tasks.binary.cutoffs import cutoff_table
-from evalreport.tasks.binary.decisions import Policy, deployed_figures, net_benefit, priced_policies
-from evalreport.tasks.binary.memorised import memorised_class
 from evalreport.tasks.binary.options import BinaryOptions
 from evalreport.tasks.binary.outputs import ScoreReader
-from evalreport.tasks.binary.queue import queue_figures
-from evalreport.tasks.binary.risks import Recalibrated, with_backtest
-from evalreport.tasks.binary.stability import NO_TRAIN_ROWS, with_gini_change
-from evalreport.tasks.binary.thresholds import Choice, Thresholds
+from evalreport.tasks.binary.oversampling import memorised_class
+from evalreport.tasks.binary.risks.groups import Recalibrated, with_backtest
+from evalreport.tasks.binary.risks.stability import NO_TRAIN_ROWS, with_gini_change
+from evalreport.tasks.binary.thresholds.advice import Recommendation
+from evalreport.tasks.binary.thresholds.choice import Choice, Thresholds
+from evalreport.tasks.binary.thresholds.costs import BinaryCosts
+from evalreport.tasks.binary.thresholds.cutoffs import cutoff_table
+from evalreport.tasks.binary.thresholds.policies import Policy, deployed_figures, net_benefit, priced_policies
+from evalreport.tasks.binary.work_queue import queue_figures
 from evalreport.tasks.classification.estimator import ClassifierEstimator
 from evalreport.tasks.classification.evaluator import (
     NOT_PROBABILITIES,

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.report.blocks import Column, Explorer, NumberInput, Readout, Row, Table
 from evalreport.report.view import View
-from evalreport.stats.sweep import Sweep
+from evalreport.stats.thresholds.sweep import Sweep
 from evalreport.tasks.binary.tables import COUNT_TITLES
 
 _SCRIPT = Path(__file__).with_suffix(".js")

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.analysis.outputs import Expectation, OutputReader
-from evalreport.data.audit_data import Scale
+from evalreport.analysis.misuse.reader import Expectation, OutputReader
+from evalreport.data.model import Scale
 from evalreport.data.rows import Array, Rows
-from evalreport.stats.calibration import EPSILON
+from evalreport.stats.calibration.figures import EPSILON
 
 
 @dataclass(frozen=True)

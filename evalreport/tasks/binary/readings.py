@@ -5,7 +5,7 @@ from typing import Any
 
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.messages import Text, say
-from evalreport.tasks.binary.thresholds import Thresholds
+from evalreport.tasks.binary.thresholds.choice import Thresholds
 
 
 def readings(partitions: Mapping[str, Evaluation[Any]], thresholds: Thresholds | None) -> Iterator[Text]:

@@ -12,10 +12,11 @@ from evalreport.report.sections.decisions import PolicyColumn, figure_column, is
 from evalreport.report.sections.findings import LabelledFigure, bars
 from evalreport.report.sections.summary import Room
 from evalreport.report.view import Figures
-from evalreport.tasks.binary import charts, risk_sections, tables
-from evalreport.tasks.binary.advice import CONSTRAINTS, Recommendation
+from evalreport.tasks.binary import charts, tables
 from evalreport.tasks.binary.calibration_chart import calibration_chart
 from evalreport.tasks.binary.explorer import threshold_explorer
+from evalreport.tasks.binary.risks import sections as risk_sections
+from evalreport.tasks.binary.thresholds.advice import CONSTRAINTS, Recommendation
 from evalreport.tasks.classification.sections import ClassifierSections
 
 _SOURCES = {

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.analysis.conventions import Conventions, Slip, Variant
+from evalreport.analysis.claims.conventions import Conventions, Slip, Variant
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.messages import Text, say
 from evalreport.core.rules import ClaimRule

@@ -6,9 +6,9 @@ import numpy as np
 
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.data.ordered import ScoresByClass
-from evalreport.stats.calibration import Calibration
+from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.intervals import wilson
-from evalreport.stats.sweep import Prices, Sweep
+from evalreport.stats.thresholds.sweep import Prices, Sweep
 
 Columns = dict[str, Any]
 FREE = Prices(0, 0)  # for a sweep that needs only counts

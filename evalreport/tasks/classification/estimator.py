@@ -10,8 +10,8 @@ from evalreport.core.metrics import Metrics
 from evalreport.core.result import Figure
 from evalreport.data.histogram import Histogram
 from evalreport.data.rows import Array, Dataset, Rows
+from evalreport.stats.calibration.expected_figures import Cells, RiskCurve, figures_of_class, figures_of_classes
 from evalreport.stats.estimate import Influence
-from evalreport.stats.expected import Cells, RiskCurve, figures_of_class, figures_of_classes
 from evalreport.stats.logistic import expit
 
 MOST_CLASSES = 50  # each takes a fit and a simulation

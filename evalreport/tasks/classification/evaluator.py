@@ -15,18 +15,18 @@ from evalreport.analysis.skill import Gain
 from evalreport.analysis.targets import Target
 from evalreport.core.messages import Text, word
 from evalreport.core.result import Disagreement, Protected, Series
-from evalreport.data.audit_data import Model
 from evalreport.data.confusion import Confusion
+from evalreport.data.model import Model
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Array, Dataset, Rows
-from evalreport.stats.calibration import EPSILON, LOSSES, Calibration
+from evalreport.stats.calibration.figures import EPSILON, LOSSES, Calibration
+from evalreport.stats.calibration.platt import SUREST, Recalibration, recalibrated
 from evalreport.stats.counts import Counts
 from evalreport.stats.distributions import mcnemar
 from evalreport.stats.estimate import ByCell, Estimate, Influence
 from evalreport.stats.intervals import IntervalEstimate, with_interval, with_intervals
 from evalreport.stats.ranks import Scorer
-from evalreport.stats.recalibration import SUREST, Recalibration, recalibrated
 from evalreport.tasks.classification.fairness import Fairness
 from evalreport.tasks.classification.options import AnswerOptions
 from evalreport.tasks.classification.rescaling import SecondPass, second_pass

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.data.audit_data import Model
+from evalreport.data.model import Model
 from evalreport.data.moments import Moments
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Array, Dataset, Rows

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.analysis.targets import Target
 from evalreport.core.messages import say
-from evalreport.data.audit_data import Model
+from evalreport.data.model import Model
 from evalreport.data.rows import Array
 from evalreport.stats.estimate import Influence
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.analysis.conventions import Conventions
+from evalreport.analysis.claims.conventions import Conventions
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.evaluator import AuditContext
 from evalreport.analysis.groups import day_of
 from evalreport.analysis.skill import Skill, skill_of
 from evalreport.core.messages import Text, say, word
 from evalreport.core.result import Alternative, Note, Point, Series
-from evalreport.data.audit_data import Model
+from evalreport.data.model import Model
 from evalreport.data.parallel import each
 from evalreport.data.rows import Dataset
 from evalreport.stats import forecasts

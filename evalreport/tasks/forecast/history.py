@@ -18,7 +18,7 @@ import polars as pl
 
 from evalreport.core.errors import InputError
 from evalreport.data.rows import NO_KEY, Array, Columns, Dataset, Rows
-from evalreport.stats.windows import MOST_WINDOWS
+from evalreport.stats.serial_variance import MOST_WINDOWS
 from evalreport.tasks.forecast.steps import Steps
 
 _MOST_STEPS = 1e6  # ahead

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.analysis.conventions import Variant
+from evalreport.analysis.claims.conventions import Variant
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.messages import say
 from evalreport.core.metrics import Metrics

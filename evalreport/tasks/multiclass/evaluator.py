@@ -8,24 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.analysis.conventions import Conventions
+from evalreport.analysis.claims.conventions import Conventions
 from evalreport.analysis.evaluation import NOT_GIVEN, Evaluation, cost_figures
 from evalreport.analysis.evaluator import AuditContext
 from evalreport.analysis.own_metrics import Readers
+from evalreport.analysis.pending.outputs import Outputs
 from evalreport.analysis.skill import Skill
-from evalreport.analysis.traffic import Outputs
 from evalreport.core.messages import say, word
 from evalreport.core.result import Alternative, Figure, Note, Series
-from evalreport.data.audit_data import Model
+from evalreport.data.model import Model
 from evalreport.data.moments import Extent, Moments
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.parallel import each
 from evalreport.data.rows import Array, Dataset, Rows, merged
-from evalreport.stats.calibration import LOSSES, Calibration
+from evalreport.stats.calibration.figures import LOSSES, Calibration
 from evalreport.stats.counts import RATES, Counts
+from evalreport.stats.drift import psi
 from evalreport.stats.estimate import Estimate, Influence, mean_of, undefined
 from evalreport.stats.intervals import IntervalEstimate, with_intervals
-from evalreport.stats.ranks import RankStatistics, Scorer, psi
+from evalreport.stats.ranks import RankStatistics, Scorer
 from evalreport.tasks.classification import curves
 from evalreport.tasks.classification.estimator import MOST_CLASSES, ClassifierEstimator
 from evalreport.tasks.classification.evaluator import (

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.data.audit_data import Model
+from evalreport.data.model import Model
 from evalreport.data.rows import Array, Dataset, Rows, merged
 from evalreport.stats.distributions import upper_tail
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.analysis.outputs import Expectation, OutputReader
+from evalreport.analysis.misuse.reader import Expectation, OutputReader
 from evalreport.data.rows import Array, Rows
-from evalreport.stats.calibration import EPSILON
+from evalreport.stats.calibration.figures import EPSILON
 
 _MOST_CLASSES = 6  # a fit balances every class, and this many in balance are far beyond chance
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from evalreport.analysis.conventions import Conventions, Variant
+from evalreport.analysis.claims.conventions import Conventions, Variant
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.messages import say
 from evalreport.core.rules import ClaimRule

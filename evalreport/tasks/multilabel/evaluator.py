@@ -7,26 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.analysis.conventions import Conventions
+from evalreport.analysis.claims.conventions import Conventions
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.evaluator import AuditContext, Evaluator
 from evalreport.analysis.features.loss import RowLoss, loss_of
 from evalreport.analysis.own_metrics import Readers
+from evalreport.analysis.pending.outputs import Outputs
 from evalreport.analysis.shift import Shift
 from evalreport.analysis.skill import LEAST_EVENTS, Gain, Skill, paired_gain, skill_of
 from evalreport.analysis.targets import Target
-from evalreport.analysis.traffic import Outputs
 from evalreport.core.messages import say
 from evalreport.core.result import Note, Series, Threshold
-from evalreport.data.audit_data import Model
+from evalreport.data.model import Model
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.parallel import each
 from evalreport.data.rows import Array, Dataset, Rows
-from evalreport.stats.calibration import Calibration
+from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.counts import RATES, Counts
+from evalreport.stats.drift import psi
 from evalreport.stats.estimate import Estimate, Influence
 from evalreport.stats.intervals import with_interval, with_intervals
-from evalreport.stats.ranks import RankStatistics, Scorer, psi
+from evalreport.stats.ranks import RankStatistics, Scorer
 from evalreport.tasks.binary.options import BinaryOptions
 from evalreport.tasks.classification import curves
 from evalreport.tasks.multilabel import figures

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from evalreport.analysis.leaks import Leaks
-from evalreport.data.audit_data import AuditData, Model
+from evalreport.data.audit_data import AuditData
+from evalreport.data.model import Model
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Rows, merged
-from evalreport.tasks.binary.thresholds import Thresholds
+from evalreport.tasks.binary.thresholds.choice import Thresholds
 from evalreport.tasks.multilabel.binding import prediction_key, truth_key
 
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evalreport.core.messages import Text
-from evalreport.tasks.binary.tuning import Tuning
+from evalreport.tasks.binary.tuning.evidence import Tuning
 from evalreport.tasks.classification.checks.labels_as_scores import are_hard
 from evalreport.tasks.multilabel.thresholds import LabelThresholds
 

@@ -15,7 +15,7 @@ from evalreport.analysis.skill import Gain, Skill, paired_gain, skill_of
 from evalreport.core.errors import InputError
 from evalreport.core.messages import Text, say
 from evalreport.core.result import Note, Point
-from evalreport.data.audit_data import Model
+from evalreport.data.model import Model
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.estimate import Estimate, undefined
 from evalreport.stats.intervals import IntervalEstimate, with_interval, with_intervals

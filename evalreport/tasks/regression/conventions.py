@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evalreport.analysis.conventions import Conventions, Slip, Variant
+from evalreport.analysis.claims.conventions import Conventions, Slip, Variant
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.messages import say
 from evalreport.core.rules import ClaimRule

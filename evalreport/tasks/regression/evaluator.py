@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.analysis.conventions import Conventions
+from evalreport.analysis.claims.conventions import Conventions
 from evalreport.analysis.evaluation import Evaluation, cost_figures
 from evalreport.analysis.evaluator import AuditContext, Evaluator
 from evalreport.analysis.shift import Shift, shift_of_numbers
@@ -17,14 +17,14 @@ from evalreport.analysis.skill import Gain, Skill, paired_gain, skill_of
 from evalreport.analysis.targets import Target
 from evalreport.core.messages import Text, say, word
 from evalreport.core.result import Alternative, Note, Series
-from evalreport.data.audit_data import Model
 from evalreport.data.coarse import ordered_of
+from evalreport.data.model import Model
 from evalreport.data.moments import Moments
 from evalreport.data.ordered import Ordered
 from evalreport.data.rows import Array, Dataset, Rows
+from evalreport.stats.drift import decile_psi, deciles
 from evalreport.stats.estimate import Estimate, mean_of
 from evalreport.stats.intervals import with_intervals
-from evalreport.stats.ranks import decile_psi, deciles
 from evalreport.stats.residuals import Errors, Predict
 from evalreport.tasks.regression.conventions import RegressionConventions
 from evalreport.tasks.regression.evidence import RegressionEvidence

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalreport.analysis.outputs import Expectation, OutputReader
+from evalreport.analysis.misuse.reader import Expectation, OutputReader
 from evalreport.data.rows import Array, Rows
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.analysis.conventions import Conventions
+from evalreport.analysis.claims.conventions import Conventions
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.evaluator import AuditContext, Evaluator
 from evalreport.analysis.shift import Shift, shift_of_numbers
@@ -14,12 +14,12 @@ from evalreport.analysis.skill import Skill, skill_of
 from evalreport.core.messages import Text, say, word
 from evalreport.core.options import EVERY_MODEL
 from evalreport.core.result import Note, Series, Threshold
-from evalreport.data.audit_data import Model
+from evalreport.data.model import Model
 from evalreport.data.rows import Dataset
 from evalreport.stats.censoring import Horizon
 from evalreport.stats.distributions import p_above_zero
+from evalreport.stats.drift import decile_psi, deciles
 from evalreport.stats.estimate import Estimate, undefined
-from evalreport.stats.ranks import decile_psi, deciles
 from evalreport.tasks.binary.options import ScoreOptions
 from evalreport.tasks.survival import curves, figures
 from evalreport.tasks.survival.cohort import Cohort

@@ -2,7 +2,7 @@ from evalreport.checks.check import ONE_MODEL, CheckReturn, Flag, Passed, Topic,
 from evalreport.core.messages import say, word
 from evalreport.stats.distributions import p_above_zero
 from evalreport.tasks.binary.checks import BinaryContext
-from evalreport.tasks.binary.crossing import recall_leads
+from evalreport.tasks.binary.crossing_curves import recall_leads
 from evalreport.tasks.classification.checks import NEEDS_SCORES
 
 

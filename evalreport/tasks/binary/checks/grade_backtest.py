@@ -3,9 +3,9 @@ from itertools import combinations
 
 from evalreport.checks.check import ALPHA, CheckReturn, Flag, Irrelevant, Passed, Skipped, Topic, check
 from evalreport.core.messages import MISSING, POOLED, Text, say, some, word
-from evalreport.stats.backtest import p_of_excess
+from evalreport.stats.rate_tests import p_of_excess
 from evalreport.tasks.binary.checks import BinaryContext
-from evalreport.tasks.binary.risks import GroupRisk, group_risks
+from evalreport.tasks.binary.risks.groups import GroupRisk, group_risks
 from evalreport.tasks.classification.checks import BROKEN_SCORES
 
 _LEAST_EVENTS = 3  # Jeffreys' test rejects a tiny enough risk on one event, or on none

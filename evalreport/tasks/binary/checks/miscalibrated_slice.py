@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from evalreport.checks.check import ALPHA, NEEDS_MORE_ROWS, CheckReturn, Flag, Irrelevant, Passed, Skipped, Topic, check
 from evalreport.core.messages import say, some, word
-from evalreport.stats.backtest import log_odds_ratio, p_of_rate
+from evalreport.stats.rate_tests import log_odds_ratio, p_of_rate
 from evalreport.tasks.binary.checks import BinaryContext
-from evalreport.tasks.binary.risks import GroupRisk, Recalibrated, are_calibrated, group_risks
+from evalreport.tasks.binary.risks.groups import GroupRisk, Recalibrated, are_calibrated, group_risks
 from evalreport.tasks.classification.checks import BROKEN_SCORES
 
 _LEAST_EVENTS = 5  # of each class, either seen or expected

@@ -2,7 +2,7 @@ import numpy as np
 
 from evalreport.checks.check import ABOUT_SKILL, CheckReturn, Flag, Passed, Topic, check
 from evalreport.core.messages import say, word
-from evalreport.stats.calibration import Bins
+from evalreport.stats.calibration.figures import Bins
 from evalreport.stats.intervals import wilson
 from evalreport.tasks.binary.checks import BinaryContext
 from evalreport.tasks.classification.checks import NEEDS_SCORES

@@ -6,7 +6,7 @@ from evalreport.checks.check import ALPHA, CheckReturn, Flag, Passed, Skipped, T
 from evalreport.core.messages import Text, say, word
 from evalreport.data.moments import Extent
 from evalreport.stats.distributions import p_above_zero
-from evalreport.stats.truncation import stops_at
+from evalreport.stats.thresholds.truncation import stops_at
 from evalreport.tasks.binary.checks import BinaryContext
 
 _ROUND_CUTS = 20  # in a unit of probability

@@ -4,7 +4,7 @@ from evalreport.checks.check import CheckReturn, Flag, Passed, Skipped, Topic, c
 from evalreport.core.messages import Text, say, word
 from evalreport.core.result import Severity
 from evalreport.tasks.binary.checks import BinaryContext
-from evalreport.tasks.binary.tuning import Match, Tuning
+from evalreport.tasks.binary.tuning.evidence import Match, Tuning
 from evalreport.tasks.classification.checks.labels_as_scores import are_hard
 
 WHY = say("Rows that chose a threshold cannot judge it: their figures are better than new rows will give.")

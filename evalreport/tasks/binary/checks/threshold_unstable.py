@@ -2,7 +2,7 @@ import numpy as np
 
 from evalreport.checks.check import CheckReturn, Flag, Passed, Skipped, Topic, check
 from evalreport.core.messages import say, word
-from evalreport.stats.redraws import resampled_optima
+from evalreport.stats.thresholds.resampling import resampled_optima
 from evalreport.tasks.binary.checks import BinaryContext
 from evalreport.tasks.classification.checks import BROKEN_SCORES
 

@@ -3,9 +3,9 @@ from typing import NamedTuple
 
 from evalreport.checks.check import ALPHA, NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, Skipped, Topic, check
 from evalreport.core.messages import Text, say, word
+from evalreport.stats.calibration.platt import share_saved
 from evalreport.stats.distributions import p_above_zero
 from evalreport.stats.intervals import IntervalEstimate
-from evalreport.stats.recalibration import share_saved
 from evalreport.tasks.classification.checks import BROKEN_SCORES, ClassifierContext
 from evalreport.tasks.classification.evaluator import Probabilities
 

@@ -3,7 +3,7 @@
 from evalreport.checks.check import CheckReturn, Flag, Passed, Skipped
 from evalreport.core.messages import Text, say, some, word
 from evalreport.tasks.binary.checks.threshold_on_test import FIX, WHY, ruling
-from evalreport.tasks.binary.tuning import Tuning
+from evalreport.tasks.binary.tuning.evidence import Tuning
 from evalreport.tasks.multilabel.checks import MultilabelContext
 from evalreport.tasks.multilabel.thresholds import SharedThreshold, share_one_cut
 from evalreport.tasks.multilabel.tuning import PooledMatch, pooled_match

@@ -1,0 +1,1 @@
+"""Probabilities audited as risks: observed against expected, rating grades, and stability since development."""
