@@ -3,6 +3,7 @@
 import gc
 import io
 import json
+import os
 import sys
 import time
 import warnings
@@ -125,8 +126,9 @@ def evalreport() -> None:
 def audit(**options: Any) -> int:
     """Audit tables of predictions, and write the reports."""
     from evalreport import api
+    from evalreport.core.config import configured
 
-    config = api.configured(_given(options))
+    config = configured(_given(options))
     with _progress():
         result = api.run(config)
     from evalreport.checks.policy import exit_status
@@ -289,6 +291,8 @@ def run(arguments: list[str] | None = None) -> int:
 
 def main() -> None:
     """The entry point of the `evalreport` program."""
+    # An audit uses one BLAS thread. Left to itself, NumPy starts one a core, and each spins for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000, 50, 100)  # imports and page layout make many objects and little garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

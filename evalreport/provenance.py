@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evalreport.core.config import PATH_OPTIONS, Config, config_model, now, split_partition
+from evalreport.core.clock import now
+from evalreport.core.config import Config, config_model
+from evalreport.core.config_file import PATH_OPTIONS
 from evalreport.core.errors import InputError
 from evalreport.core.options import EVERY_MODEL, as_list
+from evalreport.core.partitions import split_partition
 from evalreport.core.redaction import masked_in_any_dialect, masked_query, redacted, short_paths
 from evalreport.core.result import Context, Input, Provenance
 from evalreport.core.version import VERSION

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import tomlkit
 
-from evalreport import api
-from evalreport.core.config import PATH_OPTIONS, config_model, split_partition
+from evalreport.core.config import config_model, configured
+from evalreport.core.config_file import PATH_OPTIONS
 from evalreport.core.errors import InputError
 from evalreport.core.messages import printable
+from evalreport.core.partitions import split_partition
 from evalreport.core.roles import NO_COLUMN, ROW_KINDS
 from evalreport.core.task import task_named, tasks
 from evalreport.ingest.load import Loader
@@ -31,7 +32,7 @@ def write_starter(options: dict[str, Any], target: str) -> str:
     """Writes the config to a new file, unless the target is standard output, and returns its text."""
     if target != STANDARD_OUTPUT and os.path.lexists(target):
         raise InputError(f"{target}: exists already, and is left as it is. Name another file with -o.")
-    config = api.configured(options)
+    config = configured(options)
     loader = Loader(find_sources(config), config)
     found = stored_options(config)
     found.pop("config", None)

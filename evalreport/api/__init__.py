@@ -2,6 +2,6 @@
 
 from evalreport.api.keywords import AuditOptions
 from evalreport.api.results import Audit, load
-from evalreport.api.running import audit, configured, run
+from evalreport.api.running import audit, run
 
-__all__ = ["Audit", "AuditOptions", "audit", "configured", "load", "run"]
+__all__ = ["Audit", "AuditOptions", "audit", "load", "run"]

@@ -1,7 +1,7 @@
 """Runs an audit. The command line enters at `run`, and Python users at `audit`."""
 
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -9,7 +9,7 @@ from evalreport.api.argument_types import Table, Values
 from evalreport.api.keywords import AuditOptions
 from evalreport.api.results import Audit
 from evalreport.api.wording import errors_naming_keywords
-from evalreport.core.config import Config, config_of, read_toml
+from evalreport.core.config import Config, configured
 from evalreport.report import files
 from evalreport.report.startup import warm_up
 
@@ -65,12 +65,6 @@ def _signature_with_options() -> inspect.Signature:
 
 
 audit.__signature__ = _signature_with_options()  # type: ignore[attr-defined]
-
-
-def configured(options: Mapping[str, Any]) -> Config:
-    """The config file's options, if one is named, under those given."""
-    given = {name: value for name, value in options.items() if value is not None}
-    return config_of((read_toml(given["config"]) if "config" in given else {}) | given)
 
 
 def run(config: Config, table: Any = None, own: "Iterable[Check | RowMetric]" = (), labels: Any = None) -> Audit:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from evalreport.batch.history import History
-from evalreport.core.config import Config, split_partition
+from evalreport.core.config import Config
+from evalreport.core.partitions import split_partition
 from evalreport.core.redaction import redacted
 from evalreport.core.result import Result
 from evalreport.ingest.sources.source import Source

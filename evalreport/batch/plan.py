@@ -10,7 +10,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from evalreport.core.config import Config, config_of, now, read_toml, validated
+from evalreport.core.clock import now
+from evalreport.core.config import Config, config_of, validated
+from evalreport.core.config_file import read_toml
 from evalreport.core.errors import InputError, quoted, refuse, suggestion
 from evalreport.core.options import Settings
 

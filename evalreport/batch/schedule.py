@@ -11,7 +11,7 @@ from evalreport.batch.history import History
 from evalreport.batch.overview import write_overview
 from evalreport.batch.plan import Batch, JobsFileError, places_of_broken, read_batch
 from evalreport.batch.workers import reports
-from evalreport.core.config import now
+from evalreport.core.clock import now
 from evalreport.core.errors import InputError, SetupError
 from evalreport.core.messages import printable
 from evalreport.data.parallel import CORES

@@ -15,9 +15,10 @@ from typing import Any
 from evalreport.batch.code import PACKAGE, is_users
 from evalreport.batch.plan import Job
 from evalreport.checks.suite import built_in
-from evalreport.core.config import PATH_OPTIONS, split_partition
+from evalreport.core.config_file import PATH_OPTIONS
 from evalreport.core.credentials import QUOTED, WITHHELD, without_credentials
 from evalreport.core.errors import InputError, SetupError
+from evalreport.core.partitions import split_partition
 
 _PARENTHESES = re.compile(r"(?<= )\((?:(?:(?!\n  - ).)*\)|.*)", re.DOTALL)  # to a problem's last, as they need not pair
 _OUR_PARENTHESES = re.compile(r"\((--[\w-]+|or validation, or test)\)|\([\w ]{1,8}\)(?=\.\w)")  # or in `a (1).csv`

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any, ClassVar, Literal
+from numbers import Real
+from typing import Annotated, Any, ClassVar, Literal, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.fields import FieldInfo
 
 from evalreport.core import limits
 
@@ -37,6 +39,35 @@ def as_pairs(value: Any, bare_key: str | None = None, from_left: bool = False) -
         if not isinstance(key, str) or pairs.setdefault(key, found) != found:
             raise ValueError(f"{item!r} is not KEY=VALUE, or its key is given twice")
     return pairs
+
+
+def _as_class_columns(value: Any) -> dict[str, str | list[str]]:
+    """A mapping, or `CLASS=COL` strings, as each class's column. A class with one for each model has a list."""
+    columns: dict[str, list[Any]] = {}
+    if isinstance(value, Mapping):
+        columns = {name: as_list(given) for name, given in as_pairs(value).items()}
+    else:
+        for item in dict.fromkeys(map(str, as_list(value))):
+            [(name, column)] = as_pairs(item).items()
+            columns.setdefault(name, []).append(column)
+    found: dict[str, str | list[str]] = {}
+    for name, given in columns.items():
+        if not given or not all(isinstance(column, str | Real | Decimal) for column in given):
+            raise ValueError(f"the class {name!r} needs a column's name, as in CLASS=COL")
+        found[name] = str(given[0]) if len(given) == 1 else [str(column) for column in given]
+    return found
+
+
+def _as_claims(value: Any) -> Any:
+    """A mapping, or `NAME=VALUE` strings. A name may have its own `=`, within brackets."""
+    if isinstance(value, Mapping):
+        return as_pairs(value)
+    claims: dict[str, str | None] = {}
+    for item in as_list(value):
+        found = re.fullmatch(r"([^=\[]*\[.*\]\s*|[^=]*)(?:=(.*))?", item, re.DOTALL) if isinstance(item, str) else None
+        if not found or claims.setdefault(found[1], found[2]) != found[2]:
+            raise ValueError(f"{item!r} is not KEY=VALUE, or its key is given twice")
+    return claims
 
 
 def _as_amount(value: Any) -> Any:
@@ -69,6 +100,8 @@ Answer = Annotated[
     Literal["yes", "no"], BeforeValidator(lambda value: ("no", "yes")[value] if isinstance(value, bool) else value)
 ]
 Claimed = Annotated[Name | None, BeforeValidator(lambda value: None if value is True or value == "" else value)]
+Claims = Annotated[dict[str, Claimed], BeforeValidator(_as_claims)]
+ClassColumns = Annotated[dict[str, str | list[str]], BeforeValidator(_as_class_columns)]
 
 
 def option(placeholder: str | None, description: str, default: Any = None) -> Any:
@@ -76,7 +109,14 @@ def option(placeholder: str | None, description: str, default: Any = None) -> An
     return Field(default, description=description, title=placeholder)
 
 
+def is_repeatable(field: FieldInfo) -> bool:
+    """Whether an option takes any number of values."""
+    return get_origin(field.annotation) in (list, dict)
+
+
 class Settings(BaseModel):
+    """What a user writes: an unknown key is an error."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True, protected_namespaces=())
 
 

@@ -10,7 +10,8 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from evalreport.core.config import PARTITIONS, Config
+from evalreport.core.config import Config
+from evalreport.core.partitions import PARTITIONS
 from evalreport.data import progress
 from evalreport.data.batches import BATCH_CELLS, Batches, Part, Store, bucket_of, divided
 from evalreport.data.disk import DiskStore

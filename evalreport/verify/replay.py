@@ -10,8 +10,10 @@ from typing import Any
 from evalreport.checks.check import Check
 from evalreport.checks.policy import apply_policy
 from evalreport.checks.suite import Suite, built_in, gather
-from evalreport.core.config import PATH_OPTIONS, Config, config_of, split_partition
+from evalreport.core.config import Config, config_of
+from evalreport.core.config_file import PATH_OPTIONS
 from evalreport.core.errors import InputError
+from evalreport.core.partitions import split_partition
 from evalreport.core.redaction import MASK, masked_in_any_dialect, masked_query
 from evalreport.core.result import Result
 from evalreport.ingest.load import label_sources

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
-from evalreport.core.config import Partition
+from evalreport.core.partitions import Partition
 
 SPACES = " \0\t\r\n\xa0\u2007\u202f\u200b\ufeff"
 MISSING_WORDS = frozenset({"", "na", "nan", "null", "none", "n/a", "#n/a", "<na>", "nat", "?", ".", "-", "\\n"})

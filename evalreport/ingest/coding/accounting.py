@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalreport.core.config import PARTITIONS
+from evalreport.core.partitions import PARTITIONS
 from evalreport.core.result import Tally
 from evalreport.data.histogram import Histogram
 from evalreport.data.moments import Extent

@@ -8,8 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.core.config import PARTITIONS, Config
+from evalreport.core.config import Config
 from evalreport.core.errors import InputError
+from evalreport.core.partitions import PARTITIONS
 from evalreport.core.roles import FOLD, LABEL, PARTITION, PREDICTION, PROBA, SCORE, TIME, Reading, Role, RoleKind
 from evalreport.data.histogram import Histogram
 from evalreport.data.moments import Extent

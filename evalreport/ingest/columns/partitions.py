@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 
 import polars as pl
 
-from evalreport.core.config import PARTITIONS, Config, Partition
+from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted
 from evalreport.core.messages import printable
+from evalreport.core.partitions import PARTITIONS, Partition
 from evalreport.ingest.cells.names import MISSING_WORDS, TWO_CLASS_WORDS, class_key, name_words, partition_word
 
 _NO = {"n", "f", *(pair.no for pair in TWO_CLASS_WORDS)}

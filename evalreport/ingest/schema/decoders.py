@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.core.config import PARTITIONS
 from evalreport.core.errors import InputError
 from evalreport.core.messages import Text, say, some
+from evalreport.core.partitions import PARTITIONS
 from evalreport.core.roles import SLICE, Role
 from evalreport.data.moments import Extent
 from evalreport.data.rows import Array

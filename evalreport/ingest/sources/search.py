@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
 
-from evalreport.core.config import Config, split_partition
+from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted
+from evalreport.core.partitions import split_partition
 from evalreport.core.redaction import redacted
 from evalreport.ingest.cells.names import partition_word
 from evalreport.ingest.sources import compression, delta, folders, s3

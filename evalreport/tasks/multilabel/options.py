@@ -4,8 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from evalreport.core.config import as_class_columns
-from evalreport.core.options import Name, Options, as_pairs, option
+from evalreport.core.options import ClassColumns, Name, Options, as_pairs, option
 
 
 class MultilabelOptions(Options):
@@ -14,6 +13,6 @@ class MultilabelOptions(Options):
     tag: Annotated[dict[str, Name], BeforeValidator(as_pairs)] = option(
         "LABEL=COL", "The column that says whether a row truly has a label; one per label.", {}
     )
-    tag_prediction: Annotated[dict[str, str | list[str]], BeforeValidator(as_class_columns)] = option(
+    tag_prediction: ClassColumns = option(
         "LABEL=COL", "The column that says whether it was predicted; one per label and model.", {}
     )
