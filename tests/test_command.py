@@ -198,6 +198,23 @@ def test_a_plain_audit_imports_no_other_tasks_evaluator_and_nothing_slow_that_it
     assert not set(modules) & unwanted
 
 
+def test_the_audit_of_another_task_imports_no_classifiers_evaluator(tmp_path):
+    table("regression").write_csv(tmp_path / "amounts.csv")
+    code = "import sys; from evalreport.cli import run; print(run(['audit', 'amounts.csv']), *sys.modules)"
+    status, *modules = in_new_process(code, tmp_path).stdout.splitlines()[-1].split()
+    assert status == "0"
+    assert not set(modules) & {
+        task.evaluator.partition(":")[0] for task in tasks().values() if task.name != "regression"
+    }
+
+
+def test_a_path_in_a_config_may_start_like_a_partition(command):
+    Path("conf").mkdir()
+    Path("conf/a.toml").write_text('tables = "../scores.csv"\noutput = "run=1/r.json"')
+    assert command("audit", "--config", "conf/a.toml").status == 0
+    assert Path("conf/run=1/r.json").is_file()
+
+
 def test_the_command_line_loads_no_options_before_a_command_needs_them(tmp_path):
     done = in_new_process("import sys, evalreport.cli; print('pydantic' in sys.modules)", tmp_path)
     assert done.stdout == "False\n"

@@ -1,6 +1,7 @@
 """Reads a config or a jobs file, whose paths are relative to its own folder."""
 
 import os
+import tomllib
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,6 @@ PATH_OPTIONS = (
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     """A config file's options, with its paths made relative to where we run."""
-    import tomllib
-
     try:
         # Decimals keep the digits as typed, to which a claim is checked.
         options = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"), parse_float=Decimal)

@@ -94,7 +94,7 @@ class RiskCurve:
         """The weight of each cell that is expected to be of the class."""
         return cells.weight * expit(self._design(cells) @ self._fit.coefficients)
 
-    def drawn_events(self, cells: Cells, rng: np.random.Generator) -> Array:
+    def drawn_events(self, cells: Cells, rng: "np.random.Generator") -> Array:
         """`DRAWS` outcomes that the labels may show, along a new first axis."""
         noise = rng.standard_normal((len(self._fit.coefficients), DRAWS))
         drawn = self._fit.coefficients[:, None] + np.linalg.solve(np.linalg.cholesky(self._fit.precision).T, noise)

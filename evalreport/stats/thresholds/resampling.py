@@ -7,7 +7,7 @@ from evalreport.data.rows import Array
 from evalreport.stats.logistic import Points, expit, fitted_line
 from evalreport.stats.thresholds.sweep import Constraints, Prices, Sweep, optimal
 
-_NEAR = np.unique(np.concatenate([np.arange(40), 40 * 1.15 ** np.arange(120)]).astype(int))  # rows from the cut
+_NEAR = np.concatenate([np.arange(40), 40 * 1.15 ** np.arange(120)]).astype(int)  # rows from the cut
 
 
 def fresh_labels(scores: ScoresByClass, prices: Prices, cut: float, marks: Array, samples: int = 200) -> Sweep:

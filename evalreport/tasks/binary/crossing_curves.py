@@ -1,12 +1,14 @@
 """Two models' recall when each flags equally many rows."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from evalreport.data.rows import Array, Rows
 from evalreport.tasks.binary.curves import recall_at
-from evalreport.tasks.binary.evaluator import BinaryEvaluator
+
+if TYPE_CHECKING:  # an audit of any task loads the check that calls this
+    from evalreport.tasks.binary.evaluator import BinaryEvaluator
 
 _RECALLS = np.array([0.15, 0.3, 0.45, 0.6, 0.75, 0.85, 0.93])  # about where the models are compared
 
@@ -17,7 +19,7 @@ class Lead(NamedTuple):
     error: float  # its standard error, from the positives that just one of them finds, as in McNemar's test
 
 
-def recall_leads(first: BinaryEvaluator, second: BinaryEvaluator) -> list[Lead]:
+def recall_leads(first: "BinaryEvaluator", second: "BinaryEvaluator") -> list[Lead]:
     both = [evaluator.evaluation.evidence.class_scores[1] for evaluator in (first, second)]
     one_column, other_column = first.model.score or "", second.model.score or ""
     shares = np.mean([one.at_least(one.positive.quantiles(1 - _RECALLS)) / one.weight for one in both], axis=0)
