@@ -78,7 +78,7 @@ class AuditCommand(CommandWithTopics):
     """Starts what its reports need before it loads its options: a small audit waits for the chart engine."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        from evalreport.report.startup import warm_up
+        from evalreport.report.worker import warm_up
 
         outputs = [value for flag, value in pairwise(args) if flag in ("-o", "--output")]  # others start later
         warm_up(output.lower().rpartition(".")[2] for output in outputs)

@@ -221,13 +221,15 @@ def test_the_command_line_loads_no_options_before_a_command_needs_them(tmp_path)
 
 
 def test_without_pango_a_pdf_says_how_to_install_it_and_html_still_works(tmp_path):
+    (tmp_path / "bare").mkdir()
+    # WeasyPrint as it behaves where Pango is missing.
+    (tmp_path / "bare" / "weasyprint.py").write_text("print('Follow the steps'); raise OSError('cannot load library')")
     code = (
-        "import cffi\ndef absent(*_): raise OSError('cannot load library')\ncffi.FFI.dlopen = absent\nfrom "
-        "evalreport.cli import run\n"
+        "import sys; sys.path.insert(0, 'bare'); from evalreport.cli import run\n"
         "print([run(['audit', 'scores.csv', '-o', name]) for name in ('r.pdf', 'r.html')])"
     )
     done = in_new_process(code, tmp_path)
-    assert done.stdout.endswith("[3, 0]\n")
+    assert done.stdout.endswith("[3, 0]\n") and "Follow the steps" not in done.stdout
     assert "apt-get install libpango" in done.stderr
 
 

@@ -11,7 +11,7 @@ from evalreport.api.results import Audit
 from evalreport.api.wording import errors_naming_keywords
 from evalreport.core.config import Config, configured
 from evalreport.report import files
-from evalreport.report.startup import warm_up
+from evalreport.report.worker import warm_up
 
 if TYPE_CHECKING:
     from evalreport.analysis.own_metrics import RowMetric

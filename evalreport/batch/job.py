@@ -24,7 +24,7 @@ from evalreport.ingest.sources.source import Source
 from evalreport.pipeline import computed
 from evalreport.provenance import context_of, provenance_of
 from evalreport.report import files
-from evalreport.report.startup import warm_up
+from evalreport.report.worker import warm_up
 from evalreport.review_files import ReviewFiles
 
 _JUDGEMENT = ("require", "waive", "fail_on", "max_age", "response")  # no figure depends on these

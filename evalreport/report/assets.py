@@ -1,17 +1,50 @@
 """The bundled templates, fonts and translations."""
 
+import base64
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import get_args
 
 from evalreport.core.errors import InputError
 from evalreport.core.messages import ENGLISH, Language
-from evalreport.core.result import Context
 
-LANGUAGES: tuple[str, ...] = get_args(Context.model_fields["lang"].annotation)
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the templates inside the package, and a checkout beside it.
 TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+LANGUAGES = (ENGLISH.code, *sorted(path.stem for path in (TEMPLATES / "locale").glob("*.po")))
+
+
+def data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+@dataclass(frozen=True)
+class Font:
+    """A bundled font."""
+
+    family: str
+    weight: int
+    file_stem: str
+
+    @property
+    def print_url(self) -> str:
+        """A name that the PDF writer knows it by. WeasyPrint would parse a data URL letter by letter."""
+        return f"evalreport:{self.file_stem}"
+
+    def content(self, kind: str) -> bytes:
+        """The font's file: `ttf` or `woff2`."""
+        return (TEMPLATES / "fonts" / f"{self.file_stem}.{kind}").read_bytes()
+
+    def url(self, kind: str) -> str:
+        """That file as a data URL."""
+        return data_url(f"font/{kind}", self.content(kind))
+
+
+FONTS = (
+    Font("Evalreport Sans", 400, "sans-regular"),
+    Font("Evalreport Sans", 600, "sans-semibold"),
+    Font("Evalreport Serif", 600, "serif-semibold"),
+)
 
 
 @cache

@@ -26,4 +26,8 @@ def altair_chart(result: Result, name: str, model: str | None = None, lang: str 
     if not plot:
         choices = f"Choose from {quoted(plots, len(plots))}." if plots else "It has no charts."
         raise InputError(f"The audit of {view.model!r} has no chart {name!r}. {choices}")
-    return altair.LayerChart.from_dict(standalone_chart(plot, view.language))
+    specification = standalone_chart(plot, view.language)
+    data = altair.InlineData(**specification.pop("data"))
+    layers = [altair.Chart.from_dict(layer, validate=False) for layer in specification.pop("layer")]
+    config = altair.Config(**specification.pop("config"))
+    return altair.LayerChart(data=data, layer=layers, config=config, **specification)

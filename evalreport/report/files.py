@@ -52,8 +52,8 @@ def rendered(
 ) -> dict[str, bytes]:
     """The report in each of these formats. A library is imported only if one of them needs it."""
     from evalreport.report.sections.base import sections_of
-    from evalreport.report.startup import warm_up
     from evalreport.report.view import View
+    from evalreport.report.worker import warm_up
 
     warm_up(kinds)
     sections = sections_of(View(result, lang))

@@ -1,9 +1,8 @@
 """Fills the templates: one self-contained page for the screen, and the same page for print."""
 
-import base64
 import contextlib
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -15,41 +14,12 @@ from evalreport.core.errors import InputError
 from evalreport.core.messages import printable, shortened
 from evalreport.core.version import VERSION
 from evalreport.report import navigation
-from evalreport.report.assets import TEMPLATES
+from evalreport.report.assets import FONTS, TEMPLATES, data_url
 from evalreport.report.blocks import Block
-from evalreport.report.engine import engine
+from evalreport.report.drawing import drawn, legend_key
 from evalreport.report.plot import Layer, Plot
 from evalreport.report.sections.base import Sections
-from evalreport.report.svg import legend_key
-
-
-@dataclass(frozen=True)
-class Font:
-    """A bundled font."""
-
-    family: str
-    weight: int
-    file_stem: str
-
-    @property
-    def print_url(self) -> str:
-        """A name that the PDF writer knows it by. WeasyPrint would parse a data URL letter by letter."""
-        return f"evalreport:{self.file_stem}"
-
-    def content(self, kind: str) -> bytes:
-        """The font's file: `ttf` or `woff2`."""
-        return (TEMPLATES / "fonts" / f"{self.file_stem}.{kind}").read_bytes()
-
-    def url(self, kind: str) -> str:
-        """That file as a data URL."""
-        return data_url(f"font/{kind}", self.content(kind))
-
-
-FONTS = (
-    Font("Evalreport Sans", 400, "sans-regular"),
-    Font("Evalreport Sans", 600, "sans-semibold"),
-    Font("Evalreport Serif", 600, "serif-semibold"),
-)
+from evalreport.report.worker import worker
 
 
 @dataclass(frozen=True)
@@ -100,10 +70,6 @@ def environment(own_folder: str | None = None) -> jinja2.Environment:
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
     )
-
-
-def data_url(media_type: str, content: bytes) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 def asset(name: str, folder: str | Path | None = TEMPLATES) -> Markup:
@@ -175,7 +141,8 @@ class Pages:
 
     def _drawing(self, plot: Plot) -> Future[str]:
         if plot not in self._drawings:
-            self._drawings[plot] = engine().draw(plot, self._view.language)
+            number_format = replace(self._view.language, messages={})
+            self._drawings[plot] = worker("drawing").submit(drawn, plot, number_format)
         return self._drawings[plot]
 
     def _legend_entry(self, layer: Layer) -> LegendEntry:

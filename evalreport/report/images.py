@@ -4,7 +4,6 @@ import contextlib
 import io
 import re
 
-import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 _CMYK_COLOUR = re.compile(rb"device-cmyk\(" + rb"[\s,]*(\d*\.?\d+%?)(?![\d.])" * 4 + rb"([^()]*)\)", re.IGNORECASE)
@@ -55,6 +54,8 @@ def _from_cmyk(image: Image.Image) -> Image.Image:
 
 def _from_deep_grey(image: Image.Image) -> Image.Image:
     """Scales the levels, which Pillow's own conversion would clip to white."""
+    import numpy as np
+
     levels = np.asarray(image)
     grey = Image.fromarray((levels >> 8).astype(np.uint8))
     if "transparency" in image.info:

@@ -63,6 +63,7 @@ def test_a_chart_is_altairs_with_its_title_and_the_models_data():
     curve = next(s for s in result.series if (s.kind, s.model, s.partition) == ("curve", "other", "test"))
     assert isinstance(chart, alt.LayerChart) and chart.to_dict()["title"]["text"] == "Curva ROC"
     assert [point["y"] for point in chart.data.values if point["layer"] == 0] == curve.columns["recall"]
+    assert chart.interactive().configure_axis(grid=False).to_dict()["config"]["axis"] == {"grid": False}
     for alias, name in (("pr", "precision"), ("calibration", "reliability")):
         assert altair_chart(result, alias).to_dict() == altair_chart(result, name).to_dict()
 

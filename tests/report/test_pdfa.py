@@ -11,7 +11,7 @@ from PIL import Image
 from support import TASKS, costs_for, program, table
 
 from evalreport import audit, load
-from evalreport.report.html import data_url
+from evalreport.report.assets import data_url
 
 SIZE, RED, GREY = (40, 20), (255, 0, 0), (128, 128, 128)
 

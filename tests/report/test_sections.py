@@ -2,7 +2,6 @@
 
 import logging
 import re
-import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -14,9 +13,10 @@ from support import COSTS, ROOT, TASKS, costs_for, pdf_text, table
 
 from evalreport import audit
 from evalreport.core.task import tasks
-from evalreport.report import files
+from evalreport.report import files, printing
 from evalreport.report.blocks import Paragraph, Section
-from evalreport.report.sections.base import Entry, Sections
+from evalreport.report.html import Pages
+from evalreport.report.sections.base import Entry, Sections, sections_of
 from evalreport.report.terminal import summary
 from evalreport.report.view import View
 
@@ -145,16 +145,15 @@ def test_templates_name_no_task_or_metric():
         assert max(map(len, text.splitlines())) <= 120, path
 
 
-def test_a_pdf_logs_nothing_and_leaves_the_process_as_it_was(tmp_path, caplog):
-    stdout = sys.stdout
+def test_weasyprint_understands_all_of_the_page(caplog):
+    html = Pages(sections_of(View(audit(table()), None))).html(printed=True)
     with caplog.at_level(logging.WARNING):
-        audit(table(), output=tmp_path / "r.pdf")
+        assert printing.cover_fits(html)
     assert caplog.messages == []
-    assert sys.stdout is stdout
 
 
-def test_a_missing_letter_is_found_with_weasyprints_log_silenced(tmp_path, caplog):
+def test_a_letter_that_no_font_has_is_spelled_out_with_a_warning(tmp_path):
     frame = pl.DataFrame({"y_true": ["a", "b", "\U0003fff0"], "y_pred": ["a", "b", "b"]})
-    with caplog.at_level(logging.CRITICAL, "weasyprint"), pytest.warns(UserWarning, match="No installed font"):
+    with pytest.warns(UserWarning, match="No installed font"):
         audit(frame, output=tmp_path / "r.pdf")
     assert "[U+3FFF0]" in pdf_text(tmp_path / "r.pdf")
