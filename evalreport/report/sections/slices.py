@@ -38,19 +38,23 @@ def section(sections: "Sections") -> Section | None:
     return Section(view.naming_model(_("Slices")), [*blocks, Paragraph(caution, "note")])
 
 
+def _merits(view: View, slices: dict[str, Figures], metric: str) -> dict[str, float]:
+    """Each slice's figure where it is defined, signed so that higher is better."""
+    better = view.specs[metric].better
+    return {name: better * value for name, found in slices.items() if (value := found[metric].value) is not None}
+
+
 def _shown(view: View, slices: dict[str, Figures], metric: str) -> dict[str, Figures]:
     """All the slices, or the worst by this metric where they are too many."""
     if len(slices) <= MOST_ROWS:
         return slices
-    values = {name: value for name, figures in slices.items() if (value := figures[metric].value) is not None}
-    worst_first = sorted(values, key=lambda name: view.specs[metric].better * values[name])
-    return {name: slices[name] for name in worst_first[:WORST_ROWS]}
+    merits = _merits(view, slices, metric)
+    return {name: slices[name] for name in sorted(merits, key=merits.__getitem__)[:WORST_ROWS]}
 
 
 def _weakest(view: View, slices: dict[str, Figures], metric: str) -> list[str]:
     """The slices with the worst figure; none where all have the same."""
-    better = view.specs[metric].better
-    merits = {name: better * value for name, found in slices.items() if (value := found[metric].value) is not None}
+    merits = _merits(view, slices, metric)
     worst = min(merits.values(), default=0)
     weakest = [name for name, merit in merits.items() if merit == worst]
     return weakest if len(weakest) < len(merits) else []

@@ -14,7 +14,7 @@ def section(view: View) -> Section | None:
     blocks = _spots(view)
     if lone := view.notes("lone-feature"):
         blocks += [Heading(_("Columns that match the model alone")), *map(Paragraph, lone)]
-    if view.model == result.models[0] and (len(result.data.partitions) > 1 or result.periods):
+    if view.is_reviewed and (len(result.data.partitions) > 1 or result.periods):
         moved = [view.text(note.text) for note in result.notes if note.topic == "moved-feature"]
         blocks.append(Heading(_("Features that moved")))
         blocks += map(Paragraph, moved[:_MOST_MOVES] or [_("No feature clearly moved between partitions or periods.")])
