@@ -1,24 +1,21 @@
 """Times evalreport beside its peers, and on other shapes of table: uv run benchmarks/speed.py [SECTION...]
 
-The sections are peers, shapes, growth, batch and large. Every figure is a ratio within one run, or a time to read as
-one. Tables and the peers' environments are made once, in benchmarks/work; `large` needs 12 GB of disk.
+The sections are peers, specialists, shapes, features, growth, batch, large and logs. Every figure is a ratio within one
+run, or a time to read as one. Tables and the peers' environments are made once, in benchmarks/work;
+`large` needs 12 GB of disk.
 """
 
 import compileall
-import contextlib
 import datetime as dt
 import os
 import shutil
-import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-import numpy as np
 import polars as pl
-import psutil
 import tables
+from timing import HERE, OURS, WORK, ours, python_of, seconds, show, stored, watched
 
 import evalreport
 from evalreport.batch.history import History
@@ -26,84 +23,15 @@ from evalreport.core.config import config_model
 from evalreport.ingest.load import Loader
 from evalreport.ingest.sources.search import find_sources
 
-HERE = Path(__file__).parent.resolve()
-WORK = HERE / "work"
-OURS = [Path(sys.executable).with_name("evalreport")]
-ENVIRONMENTS = {
-    "skore": ["skore", "pandas", "pyarrow", "matplotlib", "scikit-learn"],
-    "evidently": ["evidently", "pandas<3", "pyarrow"],
-    "rapidstats": ["rapidstats", "pyarrow"],
-}
-
-
-def python_of(name):
-    python = WORK / name / "bin" / "python"
-    if not python.exists():
-        subprocess.run(["uv", "venv", "-q", "--python", sys.executable, WORK / name], check=True)
-        subprocess.run(
-            ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", python, *ENVIRONMENTS[name]], check=True
-        )
-    return python
-
 
 def peer(name, path):
     output = WORK / ("peer.pdf" if name == "script" else "peer.html")
     return [python_of("skore" if name == "script" else name), HERE / "peers" / f"peer_{name}.py", path, output]
 
 
-def ours(path, options, kind):
-    flags = [
-        (name, item) for name, value in options.items() for item in (value if isinstance(value, list) else [value])
-    ]
-    return [
-        *OURS,
-        "audit",
-        path,
-        *(f"--{name.replace('_', '-')}={item}" for name, item in flags),
-        "-o",
-        WORK / f"ours.{kind}",
-    ]
-
-
-def stored(name, make):
-    path = WORK / name.replace(" ", "-")
-    if not path.exists():
-        (pl.DataFrame.write_csv if path.suffix == ".csv" else pl.DataFrame.write_parquet)(make(), path)
-    return path
-
-
 def shape(name, rows):
     path = stored(f"{name}-{rows}.{'csv' if name == 'CSV' else 'parquet'}", lambda: tables.SHAPES[name](rows)[0])
     return path, tables.SHAPES[name](1_000)[1]
-
-
-def seconds(*jobs, runs=3):
-    """Each job's median, taking turns. A job is a command or a function."""
-    times = [[] for _ in jobs]
-    for _ in range(runs):
-        for job, found in zip(jobs, times, strict=True):
-            start = time.perf_counter()
-            job() if callable(job) else subprocess.run(job, check=True, capture_output=True)
-            found.append(time.perf_counter() - start)
-    return [statistics.median(found) for found in times]
-
-
-def watched(command):
-    """The seconds, and the peak megabytes of the process and its children together, in each quarter of the run."""
-    start, samples = time.perf_counter(), []
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                samples.append(sum(member.memory_info().rss for member in (process, *process.children(recursive=True))))
-            time.sleep(0.02)
-    assert process.returncode == 0, command
-    return time.perf_counter() - start, [part.max() / 1e6 for part in np.array_split(samples, 4)]
-
-
-def show(header, rows):
-    print(f"\n| {' | '.join(header)} |\n| --- |{' --: |' * (len(header) - 1)}")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
 
 
 def peers():
@@ -157,15 +85,36 @@ print(sorted(timeit.repeat(lambda: (m.roc_auc(y, score), m.average_precision(y, 
     )
 
 
+def specialists():
+    def rows():
+        for job, (library, make) in tables.SPECIALISTS.items():
+            table, options = make()
+            path = stored(f"specialist-{job}.parquet", lambda table=table: table)
+            python = python_of("nannyml" if job == "pending" else "specialists")
+            commands = [ours(path, options, "json"), [python, HERE / "peers" / "peer_specialists.py", job, path]]
+            own, theirs = seconds(*commands, runs=5 if job == "forecast" else 3)
+            peaks = (f"{max(watched(command)[1]):,.0f} MB" for command in commands)
+            yield (
+                job,
+                library,
+                f"{table.height:,}",
+                f"**{theirs / own:.1f}x**",
+                f"{own:.2f} s",
+                f"{theirs:.2f} s",
+                *peaks,
+            )
+
+    show(["Job", "Library", "Rows", "Ratio", "Ours", "Theirs", "Our memory", "Theirs"], rows())
+
+
+def through_both_doors(path, options):
+    """The seconds of the command to HTML, and of the API."""
+    return seconds(ours(path, options, "html"), lambda: evalreport.audit(path, **options))
+
+
 def shapes():
     def timed(name):
-        found = []
-        for rows in (10_000, 10_000_000):
-            path, options = shape(name, rows)
-            found += seconds(
-                ours(path, options, "html"), lambda path=path, options=options: evalreport.audit(path, **options)
-            )
-        return found
+        return [taken for rows in (10_000, 10_000_000) for taken in through_both_doors(*shape(name, rows))]
 
     times = {name: timed(name) for name in tables.SHAPES}
     rows = (
@@ -175,23 +124,44 @@ def shapes():
     show(["Shape (against binary)", "10k, command to HTML", "10k, API", "10M, command to HTML", "10M, API"], rows)
 
 
+def features():
+    def timed(name, rows):
+        table, options = tables.FEATURES[name](rows)
+        return through_both_doors(stored(f"{name}-{rows}.parquet", lambda: table), options)
+
+    show(
+        ["Table", "10k, command to HTML", "10k, API", "1M, command to HTML", "1M, API"],
+        (
+            (name, *(f"{taken:.2f} s" for rows in (10_000, 1_000_000) for taken in timed(name, rows)))
+            for name in tables.FEATURES
+        ),
+    )
+
+
 def growth():
     def sliced(count):
         return tables.with_columns(2_000_000, {"slice": "group"}, group=tables.words(2_000_000, count))
 
     steps = {
-        "1M to 10M rows": [(tables.binary(rows), tables.COSTS) for rows in (1_000_000, 10_000_000)],
-        "100 to 1,000 classes, 30,000 rows": [tables.multiclass(30_000, classes) for classes in (100, 1_000)],
-        "100 to 1,000 slices, 2M rows": [sliced(100), sliced(1_000)],
+        "1M to 10M rows": (lambda rows: (tables.binary(rows), tables.COSTS), 1_000_000),
+        "100 to 1,000 classes, 30,000 rows": (lambda classes: tables.multiclass(30_000, classes), 100),
+        "100 to 1,000 slices, 2M rows": (sliced, 100),
+        "5,000 to 50,000 series": (tables.forecast, 5_000),
+        "10,000 to 100,000 ranked lists": (tables.ranking, 10_000),
+        "20 to 200 labels, 100,000 rows": (lambda labels: tables.multilabel(100_000, labels), 20),
+        "300,000 to 3M survival rows": (tables.survival, 300_000),
+        "1M to 10M rows, most unlabelled": (tables.pending, 1_000_000),
+        "200,000 to 2M rows, 12 features": (tables.spots, 200_000),
+        "12 to 120 features, 200,000 rows": (lambda count: tables.spots(200_000, count), 12),
     }
-    timed = {
-        name: seconds(*(lambda case=case: evalreport.audit(case[0], **case[1]) for case in cases))
-        for name, cases in steps.items()
-    }
-    show(
-        ["Ten times as much, in Python", "Before", "After", "Factor"],
-        ((n, f"{a:.2f} s", f"{b:.2f} s", f"{b / a:.1f}") for n, (a, b) in timed.items()),
-    )
+
+    def rows():
+        for name, (make, size) in steps.items():
+            cases = [make(size), make(10 * size)]
+            before, after = seconds(*(lambda case=case: evalreport.audit(case[0], **case[1]) for case in cases))
+            yield name, f"{before:.2f} s", f"{after:.2f} s", f"{after / before:.1f}"
+
+    show(["Ten times as much, in Python", "Before", "After", "Factor"], rows())
 
 
 def batch():
@@ -249,6 +219,6 @@ if __name__ == "__main__":
     WORK.mkdir(exist_ok=True)
     compileall.compile_dir(Path(evalreport.__file__).parent, quiet=1)  # as an installed package is, and the peers are
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, Polars {pl.__version__}")
-    sections = {section.__name__: section for section in (peers, shapes, growth, batch, large)}
+    sections = {section.__name__: section for section in (peers, specialists, shapes, features, growth, batch, large)}
     for name in sys.argv[1:] or sections:
         sections[name]()
