@@ -94,15 +94,8 @@ def specialists():
             commands = [ours(path, options, "json"), [python, HERE / "peers" / "peer_specialists.py", job, path]]
             own, theirs = seconds(*commands, runs=5 if job == "forecast" else 3)
             peaks = (f"{max(watched(command)[1]):,.0f} MB" for command in commands)
-            yield (
-                job,
-                library,
-                f"{table.height:,}",
-                f"**{theirs / own:.1f}x**",
-                f"{own:.2f} s",
-                f"{theirs:.2f} s",
-                *peaks,
-            )
+            times = f"**{theirs / own:.1f}x**", f"{own:.2f} s", f"{theirs:.2f} s"
+            yield job, library, f"{table.height:,}", *times, *peaks
 
     show(["Job", "Library", "Rows", "Ratio", "Ours", "Theirs", "Our memory", "Theirs"], rows())
 

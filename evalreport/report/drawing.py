@@ -16,7 +16,10 @@ _MARKERS = {"circle": 'circle cx="12" cy="4" r="3.2"', "diamond": 'path d="M12 0
 
 
 def rehearse() -> None:
-    """Starts the JavaScript engine."""
+    """Starts the JavaScript engine, which may fetch nothing."""
+    import vl_convert
+
+    vl_convert.configure(allowed_base_urls=[])
     drawn(Plot("", "", Axis("x"), Axis("y"), [DIAGONAL]), ENGLISH)
 
 
