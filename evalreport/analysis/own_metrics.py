@@ -68,14 +68,18 @@ class RowMetric:
     function: Callable[[RowValues], ArrayLike]
     tasks: tuple[str, ...] | None  # None is every task
 
+    def numbers(self, readers: Readers, rows: Rows) -> Array:
+        """The function's number for each row."""
+        values = np.asarray(self.function(RowValues(rows, readers)), dtype=float)
+        if values.shape != (len(rows),):
+            raise InputError(f"The metric {self.name!r} must return one number for each row, not their mean.")
+        if ((values < self.spec.low) | (values > self.spec.high)).any():
+            raise InputError(f"The metric {self.name!r} gives a row a number outside its `low` and `high`.")
+        return values
+
     def estimate(self, data: Dataset, readers: Readers) -> Estimate:
         def terms(rows: Rows) -> Mapping[str, Array]:
-            values = np.asarray(self.function(RowValues(rows, readers)), dtype=float)
-            if values.shape != (len(rows),):
-                raise InputError(f"The metric {self.name!r} must return one number for each row, not their mean.")
-            if ((values < self.spec.low) | (values > self.spec.high)).any():
-                raise InputError(f"The metric {self.name!r} gives a row a number outside its `low` and `high`.")
-            return {"term": values}
+            return {"term": self.numbers(readers, rows)}
 
         try:
             moments = data.reduce(lambda rows: Moments.of(rows, terms))
