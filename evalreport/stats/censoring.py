@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from evalreport.data.rows import Array
+from evalreport.stats.runs import run_sizes, run_starts
 
 
 def _from_here_on(values: Array) -> Array:
@@ -38,13 +39,24 @@ class FollowUp:
     event: Array
     weight: Array
 
-    def take(self, chosen: Array) -> "FollowUp":
-        """The rows at these positions, which must rise."""
-        return FollowUp(self.duration.take(chosen), self.event.take(chosen), self.weight.take(chosen))
+    def pooled(self, at: float) -> tuple["FollowUp", Array]:
+        """Fewer rows that give the same survival at one time, and which of them each of these rows has joined.
+
+        Over a run of events with no censoring between them, the factors of the product cancel but for the ends.
+        """
+        side = np.sign(self.duration - at)
+        starts = run_starts(side, self.event & (side <= 0))
+        pooled = FollowUp(self.duration[starts], self.event[starts], np.add.reduceat(self.weight, starts))
+        return pooled, np.repeat(np.arange(len(starts)), run_sizes(starts, len(side)))
+
+    @cached_property
+    def at_risk(self) -> Array:
+        """The weight of each row and of those after it."""
+        return _from_here_on(self.weight)
 
     def survival(self, times: Array) -> Array:
         """The chance of being free of the event at each time. Past the last row it stays level."""
-        steps = np.cumprod(1 - _ratio(self.weight * self.event, _from_here_on(self.weight)))
+        steps = np.cumprod(1 - _ratio(self.weight * self.event, self.at_risk))
         return np.append(1.0, steps)[np.searchsorted(self.duration, times, "right")]
 
     def rows_followed(self, times: Array) -> Array:
@@ -54,7 +66,7 @@ class FollowUp:
 
     def inverse_chances(self, censored: Array) -> Array:
         """For each row, one over the chance of outlasting the `censored` rows before it."""
-        chance = np.cumprod(1 - _ratio(self.weight * censored, _from_here_on(self.weight)))
+        chance = np.cumprod(1 - _ratio(self.weight * censored, self.at_risk))
         return _ratio(np.ones(len(chance)), np.append(1.0, chance[:-1]))
 
 
@@ -114,6 +126,6 @@ class Horizon:
     @cached_property
     def _slopes(self) -> tuple[Array, Array]:
         """At each lost row, how the logarithm of later factors rises with its weight, and falls with a later row's."""
-        weight = self.follow_up.weight
-        by_own_loss = _ratio(self.is_lost, _from_here_on(weight))
-        return by_own_loss, _ratio(by_own_loss * weight, _after(weight))
+        rows = self.follow_up
+        by_own_loss = _ratio(self.is_lost, rows.at_risk)
+        return by_own_loss, _ratio(by_own_loss * rows.weight, np.append(rows.at_risk[1:], 0.0))

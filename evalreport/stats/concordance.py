@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalreport.data.rows import Array
+from evalreport.stats.runs import run_sizes, run_starts, running, sorted_by
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,8 @@ class Pairs:
     concordant: Array
 
 
-def pairs_of(duration: Array, event: Array, risk: Array, weight: Array, from_both_sides: bool = True) -> Pairs:
-    """The rows are in order of duration, with events first among equals.
+def pairs_of(duration: Array, event: Array, rank: Array, weight: Array, from_both_sides: bool = True) -> Pairs:
+    """The rows are in order of duration, with events first among equals. `rank` numbers their distinct risks upward.
 
     A pair counts for both of its rows, or else only for the earlier one.
     """
@@ -29,48 +30,42 @@ def pairs_of(duration: Array, event: Array, risk: Array, weight: Array, from_bot
     stage = _stages(duration, event)
     comparable = _pairs_within(np.zeros(len(stage), bool), stage, event, weight, as_earlier)
 
-    order = np.argsort(risk, kind="stable")
-    risk, stage, event, weight, as_earlier = (values[order] for values in (risk, stage, event, weight, as_earlier))
-    tied = _pairs_within(risk, stage, event, weight, as_earlier)
+    order = sorted_by(rank, np.arange(len(rank)))
+    rank, stage, event, weight, as_earlier = (one.take(order) for one in (rank, stage, event, weight, as_earlier))
+    found = _inversions(stage, event, weight, as_earlier)
+    if rank[-1] + 1 < len(rank):
+        found += _pairs_within(rank, stage, event, weight, as_earlier) / 2
     concordant = np.empty(len(order))
-    concordant[order] = _inversions(stage, event, weight, as_earlier) + tied / 2
+    concordant[order] = found
     return Pairs(comparable, concordant)
 
 
 def _stages(duration: Array, event: Array) -> Array:
     """Numbers the rows so that an event is comparable with just the rows of a higher number."""
-    is_new = (event[1:] != event[:-1]) | (event[1:] & (duration[1:] != duration[:-1]))
-    return np.concatenate([[0], np.cumsum(is_new)]).astype(np.int32)
+    ends_a_stage = event[:-1] & (~event[1:] | (duration[1:] != duration[:-1]))
+    return running(ends_a_stage).astype(np.int32)
 
 
 class _Runs:
     """The runs of neighbouring rows that are equal in all the keys."""
 
     def __init__(self, *keys: Array) -> None:
-        changes = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
-        self._edges = np.concatenate([[0], np.flatnonzero(changes) + 1, [len(keys[0])]])
-        self._lengths = np.diff(self._edges)
+        self._starts = run_starts(*keys)
+        self._sizes = run_sizes(self._starts, len(keys[0]))
 
-    def at_start(self, running: Array) -> Array:
+    def at_start(self, sums: Array) -> Array:
         """For each row, a running sum before its run."""
-        return np.repeat(running[self._edges[:-1]], self._lengths)
+        return np.repeat(sums.take(self._starts), self._sizes)
 
-    def at_end(self, running: Array) -> Array:
+    def at_end(self, sums: Array) -> Array:
         """For each row, a running sum through its run."""
-        return np.repeat(running[self._edges[1:]], self._lengths)
-
-
-def _running(values: Array) -> Array:
-    """The sum before each position, and then the total."""
-    sums = np.zeros(len(values) + 1)
-    np.cumsum(values, out=sums[1:])
-    return sums
+        return np.repeat(sums.take(self._starts + self._sizes), self._sizes)
 
 
 def _pairs_within(key: Array, stage: Array, event: Array, weight: Array, as_earlier: Array) -> Array:
     """Each row's comparable weight among the rows with its key. The rows are in order of key, and then of stage."""
     alike, level = _Runs(key), _Runs(key, stage)
-    later, earlier = _running(weight), _running(as_earlier)
+    later, earlier = running(weight), running(as_earlier)
     return event * (alike.at_end(later) - level.at_end(later)) + level.at_start(earlier) - alike.at_start(earlier)
 
 
@@ -83,15 +78,23 @@ def _inversions(stage: Array, event: Array, weight: Array, as_earlier: Array) ->
     found: Array = np.zeros(len(stage))
     origin: Array = np.arange(len(stage), dtype=np.int32)
     for bit in reversed(range(int(stage.max()).bit_length())):
-        runs, is_late = _Runs(stage >> (bit + 1)), (stage >> bit & 1).astype(bool)
-        is_early = event & ~is_late
-        late, early = _running(weight * is_late), _running(as_earlier * is_early)
-        found += is_early * (late[1:] - runs.at_start(late))
-        found += is_late * (runs.at_end(early) - early[1:])
-        order = np.concatenate([np.flatnonzero(~is_late), np.flatnonzero(is_late)])
+        is_late = (stage & (1 << bit)).astype(bool)
+        early, late = np.flatnonzero(~is_late), np.flatnonzero(is_late)
+        # Where each run of rows that agree in the higher bits begins and ends, among the early rows and the late.
+        edges = np.append(run_starts(stage >> (bit + 1)), len(stage))
+        early_edges = early.searchsorted(edges)
+        late_edges = edges - early_edges
+
+        order, count = np.concatenate([early, late]), len(early)
         stage, event, weight, as_earlier, found, origin = (
             values.take(order) for values in (stage, event, weight, as_earlier, found, origin)
         )
+        of_late, of_early = running(weight[count:]), running(as_earlier[:count])
+        late_before = of_late.take(early - np.arange(count))
+        late_before -= np.repeat(of_late.take(late_edges[:-1]), np.diff(early_edges))
+        found[:count] += late_before * event[:count]
+        found[count:] += np.repeat(of_early.take(early_edges[1:]), np.diff(late_edges))
+        found[count:] -= of_early.take(late - np.arange(len(late)))
     in_place = np.empty(len(found))
     in_place[origin] = found
     return in_place

@@ -52,14 +52,17 @@ def information(points: Points, line: Array, free: int) -> Array:
 
 def fitted_line(points: Points, free: int) -> Array | None:
     """The most likely line, by Newton's method with step halving. None if it does not settle."""
+    sign = 1 - 2 * points.label
 
     def loss(line: Array) -> float:
         """The negative log likelihood."""
-        return float(np.sum(points.weight * np.logaddexp(0, (1 - 2 * points.label) * log_odds(line, points.logit))))
+        against = sign * log_odds(line, points.logit)
+        # This is np.logaddexp(0, against), which takes three times as long.
+        return float(np.sum(points.weight * (np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against))))))
 
     identity, flat = np.array([0.0, 1.0]), np.array([0.0, 0.0])
-    line = min(identity, flat, key=loss) if free == 2 else identity
-    current = loss(line)
+    starts = [(loss(line), line) for line in (identity, flat)[:free]]
+    current, line = min(starts, key=lambda start: start[0])
     for _ in range(_MOST_STEPS):
         curvature = information(points, line, free)
         if not np.linalg.det(curvature) > 0:

@@ -1,5 +1,7 @@
 """Concordance and censoring weights, against their definitions and against numerical derivatives."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -20,7 +22,7 @@ def test_pairs_are_those_of_the_definition(rows, times, risks):
     time, event = one.duration[:, None], one.event[:, None]
     is_first = event & ((time < time.T) | ((time == time.T) & ~event.T))
     credit = is_first * (np.sign(risk[:, None] - risk) + 1) / 2
-    pairs = pairs_of(one.duration, one.event, risk, one.weight)
+    pairs = pairs_of(one.duration, one.event, np.unique(risk, return_inverse=True)[1], one.weight)
     assert pairs.comparable == pytest.approx((is_first | is_first.T) @ one.weight, abs=1e-9)
     assert pairs.concordant == pytest.approx((credit + credit.T) @ one.weight, abs=1e-9)
 
@@ -42,3 +44,15 @@ def test_an_influence_is_the_derivative_in_a_rows_weight():
 
     slopes = [(mean(one.weight + step) - mean(one.weight - step)) / 2e-6 for step in 1e-6 * np.eye(60)]
     assert Horizon(one, 5).influence_on_mean(terms) == pytest.approx(slopes, abs=1e-8)
+
+
+@pytest.mark.parametrize(("times", "at"), [(8, 5), (8, 4.5), (1_000, 600), (8, 20), (8, -1)])
+def test_pooled_rows_give_the_same_survival_to_any_part_of_the_rows(times, at):
+    rng = np.random.default_rng(times)
+    one = follow_up(rng, 200, times)
+    pooled, joined = one.pooled(at)
+    weight = one.weight * (rng.random(200) < 0.4)
+    part, of_pooled = replace(one, weight=weight), replace(pooled, weight=np.bincount(joined, weight))
+    assert len(pooled.weight) < 100
+    assert of_pooled.survival(np.array(at)) == pytest.approx(part.survival(np.array(at)))
+    assert Horizon(of_pooled, at).is_reached == Horizon(part, at).is_reached

@@ -1,31 +1,39 @@
 """Some rows in one process and in order of time, since every survival figure sets each row against the others."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from evalreport.data.ordered import Ordered
-from evalreport.data.rows import Array, Dataset, InMemory, Rows
+from evalreport.data.rows import Array, Dataset, InMemory, Rows, positions
 from evalreport.stats.censoring import FollowUp, Horizon
 from evalreport.stats.estimate import Estimate
 
 _POSITION = "position"
 
 
-class _InOrderOfTime(Mapping[str, Array]):
-    """A dataset's columns, and each row's position. A column is fetched from the batches only once it is read."""
+def _whole(data: Dataset, key: str) -> Array:
+    """One column of all the batches."""
+    parts = data.reduce(lambda rows: [rows[key]])
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def __init__(self, data: Dataset) -> None:
-        self._data = data
-        self._order = np.lexsort((~self._fetched("label"), self._fetched("duration")))
 
-    def _fetched(self, key: str) -> Array:
-        return np.concatenate(self._data.reduce(lambda rows: [rows[key]]))
+def _order_of_time(data: Dataset) -> Array:
+    """By duration, with events first among equals. The bits of floats from zero up sort as their values do."""
+    keys = _whole(data, "duration").astype(np.float64).view(np.uint64) << 1
+    return np.argsort(keys | ~_whole(data, "label"))
+
+
+class _Chosen(Mapping[str, Array]):
+    """Some of a dataset's rows in a given order, with each one's position. A column is fetched only once it is read."""
+
+    def __init__(self, data: Dataset, order: Array) -> None:
+        self._data, self._order = data, order
 
     def __getitem__(self, key: str) -> Array:
-        return np.arange(len(self._order)) if key == _POSITION else self._fetched(key).take(self._order)
+        return np.arange(len(self._order)) if key == _POSITION else _whole(self._data, key).take(self._order)
 
     def __contains__(self, key: object) -> bool:
         return key == _POSITION or self._data.has(str(key))
@@ -48,12 +56,17 @@ class Cohort:
 
     @classmethod
     def of(cls, data: Dataset, column: str, at: float | None) -> "Cohort":
-        return cls(InMemory(Rows(_InOrderOfTime(data))), column, at)
+        return cls(InMemory(Rows(_Chosen(data, _order_of_time(data)))), column, at)
 
     @property
     def score(self) -> Array:
         """Higher means an earlier event."""
         return self.data.rows[self.column]
+
+    @cached_property
+    def rank(self) -> Array:
+        """Each row's place among the distinct scores, from 0."""
+        return np.unique(self.score, return_inverse=True)[1]
 
     @cached_property
     def ordered_scores(self) -> Ordered:
@@ -75,11 +88,11 @@ class Cohort:
 
     def by_score(self, groups: int) -> list["Cohort"]:
         """Up to so many groups of about equal weight, from the lowest scores up. Equal scores stay together."""
-        cuts, column = np.unique(self.ordered_scores.quantiles(np.arange(1, groups) / groups)), self.column
+        cuts = np.unique(self.ordered_scores.quantiles(np.arange(1, groups) / groups))
         if groups > 1 and cuts[-1] == self.score.max():  # else the highest score would join those under it
             cuts = np.append(cuts[:-1], np.nextafter(cuts[-1], -np.inf))
-        parts = self.data.split(lambda rows: np.searchsorted(cuts, rows[column]))
-        cohorts = (Cohort.of(parts[group], column, self.at) for group in sorted(parts))
+        parts = positions(cuts.searchsorted(self.score)).values()
+        cohorts = (replace(self, data=InMemory(Rows(_Chosen(self.data, part)))) for part in parts)
         return [cohort for cohort in cohorts if cohort.follow_up.weight.any()]
 
 

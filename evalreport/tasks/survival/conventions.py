@@ -77,7 +77,7 @@ class SurvivalConventions(Conventions):
         plain = Horizon(FollowUp(np.full(len(weight), horizon.at), horizon.is_case, weight), horizon.at)
         if name == "brier":
             return figures.brier(plain, self.scale.probability(cohort.score)).value
-        return (figures.dynamic_auc(plain, cohort.score) if name == "roc_auc" else figures.observed_risk(plain)).value
+        return (figures.dynamic_auc(plain, cohort.rank) if name == "roc_auc" else figures.observed_risk(plain)).value
 
 
 def _concordance(cohort: Cohort, is_weighted: bool, until: float | None) -> float:
@@ -85,5 +85,5 @@ def _concordance(cohort: Cohort, is_weighted: bool, until: float | None) -> floa
     rows = cohort.follow_up
     event = rows.event & (rows.duration <= (until or math.inf))
     as_earlier = rows.weight * event * (rows.inverse_chances(~rows.event) ** 2 if is_weighted else 1)
-    pairs = pairs_of(rows.duration, event, cohort.score, rows.weight, from_both_sides=False)
+    pairs = pairs_of(rows.duration, event, cohort.rank, rows.weight, from_both_sides=False)
     return float(as_earlier @ pairs.concordant / (as_earlier @ pairs.comparable))

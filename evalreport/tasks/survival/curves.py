@@ -1,13 +1,15 @@
 """The numbers behind a survival model's charts. They are of groups and on even grids, so that they show no row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evalreport.data.model import Scale
-from evalreport.data.rows import Array
-from evalreport.stats.censoring import FollowUp, Horizon
+from evalreport.data.rows import Array, positions
+from evalreport.stats.censoring import Horizon
 from evalreport.stats.intervals import with_interval
 from evalreport.tasks.survival import figures
 from evalreport.tasks.survival.cohort import Cohort
@@ -56,21 +58,43 @@ def group_risks(groups: Sequence[Cohort], scale: Scale) -> Columns:
 
 def decision_curve(horizon: Horizon, risk: Array) -> Columns | None:
     """The net benefit of the model and of flagging everybody, while enough flagged rows reach the horizon."""
-    follow_up, at = horizon.follow_up, np.array([horizon.at])
-
-    def observed(rows: FollowUp) -> float:
-        return float(1 - rows.survival(at)[0])
-
     highest = min(0.99, float(np.quantile(risk, 0.99)))
     step = float(f"{highest / _THRESHOLDS:.1g}")
-    overall, total = observed(follow_up), follow_up.weight.sum()
-    curve: dict[str, list[float]] = {"risk": [], "model": [], "all": []}
-    for threshold in np.arange(step, highest, step).round(12).tolist() if step else ():
-        kept = np.flatnonzero(risk >= threshold)
-        follow_up, risk = follow_up.take(kept), risk.take(kept)
-        if np.count_nonzero(follow_up.weight) < _LEAST_ROWS or not Horizon(follow_up, horizon.at).is_reached:
-            break
-        curve["risk"].append(threshold)
-        curve["model"].append(figures.benefit(follow_up.weight.sum() / total, observed(follow_up), threshold))
-        curve["all"].append(figures.benefit(1, overall, threshold))
-    return curve if len(curve["risk"]) > 1 else None
+    thresholds = np.arange(step, highest, step).round(12) if step else np.empty(0)
+    flagged = list(_flagged_at(thresholds, horizon, risk))[::-1]
+    flagged = list(takewhile(lambda one: one.is_enough, flagged))
+    if len(flagged) < 2:
+        return None
+    overall, cuts = horizon.mean(horizon.is_case), thresholds[: len(flagged)].tolist()
+    return {
+        "risk": cuts,
+        "model": [figures.benefit(one.share, one.observed, cut) for one, cut in zip(flagged, cuts, strict=True)],
+        "all": [figures.benefit(1, overall, cut) for cut in cuts],
+    }
+
+
+@dataclass(frozen=True)
+class _Flagged:
+    """The rows whose risk reaches a threshold."""
+
+    share: float
+    observed: float  # their Kaplan-Meier risk by the horizon
+    is_enough: bool  # to tell that risk
+
+
+def _flagged_at(thresholds: Array, horizon: Horizon, risk: Array) -> Iterator[_Flagged]:
+    """From the highest threshold down, so that each adds its own rows to those of the one before."""
+    weight, (pooled, joined) = horizon.follow_up.weight, horizon.follow_up.pooled(horizon.at)
+    bands = positions(thresholds.searchsorted(risk, "right"))
+    flagged, rows = replace(pooled, weight=np.zeros(len(pooled.weight))), 0
+    for band in range(len(thresholds), 0, -1):
+        if (added := bands.get(band)) is not None:
+            rows += int(np.count_nonzero(weight[added]))
+            flagged = replace(
+                pooled, weight=flagged.weight + np.bincount(joined[added], weight[added], len(pooled.weight))
+            )
+        yield _Flagged(
+            share=flagged.weight.sum() / pooled.weight.sum(),
+            observed=float(1 - flagged.survival(np.array(horizon.at))),
+            is_enough=rows >= _LEAST_ROWS and Horizon(flagged, horizon.at).is_reached,
+        )

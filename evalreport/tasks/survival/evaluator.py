@@ -15,6 +15,7 @@ from evalreport.core.messages import Text, say, word
 from evalreport.core.options import EVERY_MODEL
 from evalreport.core.result import Note, Series, Threshold
 from evalreport.data.model import Model
+from evalreport.data.parallel import each
 from evalreport.data.rows import Dataset
 from evalreport.stats.censoring import Horizon
 from evalreport.stats.distributions import p_above_zero
@@ -41,14 +42,18 @@ class SurvivalEvaluator(Evaluator[Cohort]):
 
     def evaluate(self, data: Dataset, partition: str) -> Evaluation[Cohort]:
         cohort = Cohort.of(data, self.column, self.at)
-        follow_up = cohort.follow_up
-        if not follow_up.weight.any():
+        if not cohort.follow_up.weight.any():
             return self.weightless_evaluation(cohort.data, cohort)
-        estimates = {
+        jobs = (self._over_follow_up, self._at_horizon)
+        over_follow_up, at_horizon = each(lambda job: job(cohort), jobs, len(data))
+        return self.evaluation_of(cohort.data, cohort, over_follow_up | at_horizon)
+
+    def _over_follow_up(self, cohort: Cohort) -> dict[str, Estimate]:
+        follow_up = cohort.follow_up
+        return {
             "events": Estimate(float(follow_up.weight @ follow_up.event)),
-            "c_index": figures.concordance(follow_up, cohort.score),
+            "c_index": figures.concordance(follow_up, cohort.rank),
         }
-        return self.evaluation_of(cohort.data, cohort, estimates | self._at_horizon(cohort))
 
     def _at_horizon(self, cohort: Cohort) -> dict[str, Estimate]:
         horizon, score = cohort.horizon, cohort.score
@@ -57,7 +62,7 @@ class SurvivalEvaluator(Evaluator[Cohort]):
             names += ["selection_rate", "precision", "net_benefit"] if self.threshold is not None else []
             return dict.fromkeys(names, undefined(figures.NOT_REACHED if horizon else figures.NO_HORIZON))
         observed = figures.observed_risk(horizon)
-        estimates = {"observed_risk": observed, "roc_auc": figures.dynamic_auc(horizon, score)}
+        estimates = {"observed_risk": observed}
         if self.scale.is_probability:
             risk = self.scale.probability(score)
             expected = figures.plain_mean(cohort.follow_up, risk)
@@ -68,7 +73,7 @@ class SurvivalEvaluator(Evaluator[Cohort]):
             }
         if self.threshold is not None:
             estimates |= figures.decision(horizon, score >= self.scale.cut(self.threshold), self._threshold_as_risk)
-        return estimates
+        return estimates | {"roc_auc": figures.dynamic_auc(horizon, cohort.rank)}
 
     @property
     def _threshold_as_risk(self) -> float | None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evalreport.core.messages import word
-from evalreport.data.rows import Array
+from evalreport.data.rows import Array, selected
 from evalreport.stats.censoring import FollowUp, Horizon, effective_size
 from evalreport.stats.concordance import pairs_of
 from evalreport.stats.estimate import Estimate, linear, undefined
@@ -18,10 +18,10 @@ _NO_FIT = word("no calibration line fits these risks")
 _SUREST = 1e-9  # how near to 0 or 1 a risk is taken to be, so that it has log odds
 
 
-def concordance(follow_up: FollowUp, score: Array) -> Estimate:
-    """Harrell's C."""
+def concordance(follow_up: FollowUp, rank: Array) -> Estimate:
+    """Harrell's C, from each row's place among the distinct scores."""
     weight = follow_up.weight
-    pairs = pairs_of(follow_up.duration, follow_up.event, score, weight)
+    pairs = pairs_of(follow_up.duration, follow_up.event, rank, weight)
     comparable = float(weight @ pairs.comparable)  # each pair twice
     if not comparable > 0:
         return undefined(_NO_PAIRS)
@@ -48,12 +48,11 @@ def observed_risk(horizon: Horizon) -> Estimate:
     return _mean_at(horizon, horizon.is_case)
 
 
-def dynamic_auc(horizon: Horizon, score: Array) -> Estimate:
+def dynamic_auc(horizon: Horizon, rank: Array) -> Estimate:
     """The chance that a case scores above a control: the cumulative and dynamic AUC of Uno and others (2007)."""
     cases, controls = horizon.weight * horizon.is_case, horizon.weight * horizon.is_control
     if not (cases.any() and controls.any()):
         return undefined(_ONE_OUTCOME)
-    rank = np.unique(score, return_inverse=True)[1]
 
     def share_below(weight: Array) -> Array:
         shares = np.bincount(rank, weight) / weight.sum()
@@ -84,7 +83,9 @@ def calibration_line(horizon: Horizon, risk: Array) -> dict[str, Estimate]:
         return dict.fromkeys(("calibration_slope", "calibration_intercept"), undefined(_ONE_OUTCOME))
     risk = np.clip(risk, _SUREST, 1 - _SUREST)
     points = Points(np.log(risk / (1 - risk)), horizon.is_case.astype(float), horizon.weight)
-    cases, controls = (points.logit[side & (horizon.weight > 0)] for side in (horizon.is_case, horizon.is_control))
+    cases, controls = (
+        selected(points.logit, side & (horizon.weight > 0)) for side in (horizon.is_case, horizon.is_control)
+    )
     do_overlap = cases.min() < controls.max() and controls.min() < cases.max()  # else the slope is infinite
 
     def last_coefficient(free: int) -> Estimate:
