@@ -9,35 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from evalreport.data.rows import Array
+from evalreport.stats.runs import run_sizes, run_starts, running, sorted_by, spans
 
 UNRANKED = -np.inf  # the score of an item that was not retrieved
-_INDEX_BITS = 32
-
-
-def _sorted_within(codes: Array, indices: Array) -> Array:
-    """The indices by their codes, and then by themselves. One sort of packed integers is the fastest way."""
-    packed = (codes.astype(np.int64) << _INDEX_BITS) | indices
-    packed.sort()
-    return packed & ((1 << _INDEX_BITS) - 1)
-
-
-def _starts_of_runs(*columns: Array) -> Array:
-    """Where each run of rows that are equal in all the columns begins."""
-    is_new = np.ones(len(columns[0]), bool)
-    is_new[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
-    return np.flatnonzero(is_new)
-
-
-def _running(values: Array) -> Array:
-    """The sum of the values before each position, and of them all."""
-    return np.concatenate([[0], np.cumsum(values)])
-
-
-def numbered(keys: Array) -> tuple[Array, Array]:
-    """Each row's list, numbered from 0 in the order of the keys, and the first row of each list."""
-    starts = _starts_of_runs(keys)  # a list's rows usually come together, and then there is little to sort
-    _, first, numbers = np.unique(keys[starts], return_index=True, return_inverse=True)
-    return np.repeat(numbers, np.diff(starts, append=len(keys))), starts[first]
 
 
 @dataclass(frozen=True)
@@ -46,6 +20,7 @@ class Order:
 
     items: Array  # their indices
     tie_starts: Array  # positions in `items`
+    tie_sizes: Array
     list_sizes: Array
     tie_lists: Array  # the list of each tie
     tie_is_ranked: Array
@@ -53,128 +28,178 @@ class Order:
     @classmethod
     def of(cls, lists: Array, scores: Array, count: int) -> "Order":
         """`lists` numbers each item's list, of which there are `count`."""
-        by_score = np.argsort(-scores)
-        items = by_score[_sorted_within(lists[by_score], np.arange(len(lists)))]
+        by_score = np.argsort(scores)[::-1]
+        items = by_score.take(sorted_by(lists.take(by_score), np.arange(len(lists))))
         sizes = np.bincount(lists, minlength=count)
-        lists, scores = np.repeat(np.arange(count), sizes), scores[items]
-        starts = _starts_of_runs(lists, scores)
-        return cls(items, starts, sizes, lists[starts], scores[starts] > UNRANKED)
-
-    @cached_property
-    def tie_sizes(self) -> Array:
-        return np.diff(self.tie_starts, append=len(self.items))
+        lists, scores = np.repeat(np.arange(count), sizes), scores.take(items)
+        starts = run_starts(lists, scores)
+        return cls(
+            items=items,
+            tie_starts=starts,
+            tie_sizes=run_sizes(starts, len(items)),
+            list_sizes=sizes,
+            tie_lists=lists.take(starts),
+            tie_is_ranked=scores.take(starts) > UNRANKED,
+        )
 
     @cached_property
     def ranked(self) -> Array:
         """How many items each list has retrieved."""
-        return np.bincount(self.tie_lists, self.tie_sizes * self.tie_is_ranked, len(self.list_sizes))
+        unranked = np.flatnonzero(~self.tie_is_ranked)
+        return self.list_sizes - np.bincount(self.tie_lists[unranked], self.tie_sizes[unranked], len(self.list_sizes))
 
     @property
-    def distinct_scores(self) -> Array:
-        return np.bincount(self.tie_lists, self.tie_is_ranked, len(self.list_sizes))
+    def is_flat(self) -> Array:
+        """Whether one tie holds all that each list has retrieved."""
+        first_ties = self.tie_starts.searchsorted(running(self.list_sizes)[:-1])
+        return self.tie_sizes[first_ties] == self.ranked
 
     @property
     def has_ties(self) -> bool:
-        return bool((self.tie_sizes[self.tie_is_ranked] > 1).any())
+        return bool(((self.tie_sizes > 1) & self.tie_is_ranked).any())
 
     def untied(self, last_first: bool = False) -> "Order":
         """The order in which tied items come as their rows do, or the other way round."""
         ties, last = np.repeat(np.arange(len(self.tie_starts)), self.tie_sizes), len(self.items) - 1
-        items = last - _sorted_within(ties, last - self.items) if last_first else _sorted_within(ties, self.items)
-        return Order(items, np.arange(len(items)), self.list_sizes, self.tie_lists[ties], self.tie_is_ranked[ties])
+        items = last - sorted_by(ties, last - self.items) if last_first else sorted_by(ties, self.items)
+        return Order(
+            items=items,
+            tie_starts=np.arange(len(items)),
+            tie_sizes=np.ones_like(items),
+            list_sizes=self.list_sizes,
+            tie_lists=self.tie_lists.take(ties),
+            tie_is_ranked=self.tie_is_ranked.take(ties),
+        )
+
+
+@dataclass(frozen=True)
+class _Ties:
+    """Some ties that hold a relevant item. No other tie bears on a figure."""
+
+    lists: Array
+    size: Array
+    hits: Array  # the relevant items in it
+    gain: Array  # their sum
+    above: Array  # the items that its list ranks higher
+    hits_above: Array  # the relevant ones among those
+
+    def where(self, is_chosen: Array) -> "_Ties":
+        chosen = np.flatnonzero(is_chosen)
+        return _Ties(*(column.take(chosen) for column in vars(self).values()))
 
 
 class RankedLists:
-    """An item is relevant where its gain is above zero. A figure that divides by none is NaN.
-
-    Only the ties that hold a relevant item bear on a figure, so the arrays here have one entry for each of those.
-    """
+    """An item is relevant where its gain is above zero. A figure that divides by none is NaN."""
 
     def __init__(self, order: Order, gains: Array) -> None:
-        self._count, self._list_sizes = len(order.list_sizes), order.list_sizes
-        gains = gains[order.items]
-        positions = np.flatnonzero(gains > 0)
-        tie_of = order.tie_starts.searchsorted(positions, "right") - 1
-        firsts = _starts_of_runs(tie_of)
-        ties = tie_of[firsts]
-
-        self._list, self._size = order.tie_lists[ties], order.tie_sizes[ties]
-        self._is_ranked = order.tie_is_ranked[ties]
-        self._hits = np.diff(firsts, append=len(positions))  # the relevant items in the tie
-        self._gain = np.add.reduceat(gains[positions], firsts)
-        self.relevant = self._by_list(self._hits)
-        self._above = order.tie_starts[ties] - _running(order.list_sizes)[self._list]  # the items ranked higher
-        self._hits_above = firsts - _running(self.relevant)[self._list]
+        self._list_sizes = order.list_sizes
         self._ranks = np.arange(1, order.list_sizes.max(initial=0) + 1)
+        gains = gains.take(order.items)
+        positions = np.flatnonzero(gains > 0)
+        tie_of = np.repeat(np.arange(len(order.tie_starts)), order.tie_sizes).take(positions)
+        firsts = run_starts(tie_of)
+        ties = tie_of.take(firsts)
+        lists, hits = order.tie_lists.take(ties), run_sizes(firsts, len(positions))
+        self.relevant = np.bincount(lists, hits, len(order.list_sizes))
+        self._ties = _Ties(
+            lists=lists,
+            size=order.tie_sizes.take(ties),
+            hits=hits,
+            gain=np.add.reduceat(gains.take(positions), firsts),
+            above=order.tie_starts.take(ties) - running(order.list_sizes).take(lists),
+            hits_above=firsts - running(self.relevant).take(lists),
+        )
+        self._is_ranked = order.tie_is_ranked.take(ties)
+        self._tops: dict[int, tuple[_Ties, Array]] = {}
 
-    def _by_list(self, values: Array) -> Array:
-        return np.bincount(self._list, values, self._count)
+    def _by_list(self, ties: _Ties, values: Array) -> Array:
+        return np.bincount(ties.lists, values, len(self._list_sizes))
 
-    def _within(self, k: int) -> Array:
-        """How many of each tie's places are among the first k."""
-        return np.clip(min(k, len(self._ranks)) - self._above, 0, self._size) * self._is_ranked
-
-    def _over_places(self, by_rank: Array, places: Array) -> Array:
-        """The sum of a number for each rank, over the first places of each tie."""
-        running = _running(by_rank)
-        return running[self._above + places] - running[self._above]
+    def _top(self, k: int) -> tuple[_Ties, Array]:
+        """The ties that reach into the first k places, and how many of those places each has."""
+        k = min(k, len(self._ranks))
+        if k not in self._tops:
+            ties = self._ties.where((self._ties.above < k) & self._is_ranked)
+            self._tops[k] = ties, np.minimum(k - ties.above, ties.size)
+        return self._tops[k]
 
     def hits(self, k: int) -> Array:
         """The relevant items among the first k."""
-        return self._by_list(self._hits * self._within(k) / self._size)
+        ties, places = self._top(k)
+        return self._by_list(ties, ties.hits * places / ties.size)
 
     def dcg(self, k: int) -> Array:
         """The gains of the first k items, each over the binary logarithm of one more than its rank."""
-        return self._by_list(self._gain / self._size * self._over_places(1 / np.log2(self._ranks + 1), self._within(k)))
+        ties, places = self._top(k)
+        return self._by_list(ties, ties.gain / ties.size * _over_places(1 / np.log2(self._ranks + 1), ties, places))
 
     def precision_sum(self, k: int) -> Array:
         """The precisions at the relevant items among the first k. Over `relevant`, it is the average precision."""
-        places = self._within(k)
-        reciprocals = self._over_places(1 / self._ranks, places)
+        ties, places = self._top(k)
+        reciprocals = _over_places(1 / self._ranks, ties, places)
         # Given a relevant item at one place of a tie, each earlier place of it holds another with this chance.
-        another = (self._hits - 1) / np.maximum(self._size - 1, 1)
-        earlier_places = places - (self._above + 1) * reciprocals  # the sum of (place - 1) / rank
-        return self._by_list(
-            self._hits / self._size * ((self._hits_above + 1) * reciprocals + another * earlier_places)
-        )
+        another = (ties.hits - 1) / np.maximum(ties.size - 1, 1)
+        earlier_places = places - (ties.above + 1) * reciprocals  # the sum of (place - 1) / rank
+        precisions = (ties.hits_above + 1) * reciprocals + another * earlier_places
+        return self._by_list(ties, ties.hits / ties.size * precisions)
 
     @cached_property
     def _first_hits(self) -> "_FirstHits":
-        ties = np.flatnonzero((self._hits_above == 0) & self._is_ranked)
-        places = self._size[ties] - self._hits[ties] + 1
-        tie = np.repeat(ties, places)
-        passed = np.arange(len(tie)) - np.repeat(_running(places)[:-1], places)
-        size, hits, log_factorial = self._size[tie], self._hits[tie], _running(np.log(self._ranks))
-        # The hypergeometric chance that the places passed hold no relevant item, and then that the next one does.
-        log_none = log_factorial[size - hits] - log_factorial[size - hits - passed]
-        log_none -= log_factorial[size] - log_factorial[size - passed]
-        return _FirstHits(self._list[tie], self._above[tie] + passed + 1, np.exp(log_none) * hits / (size - passed))
+        is_first = (self._ties.hits_above == 0) & self._is_ranked
+        return _FirstHits(self._ties.where(is_first), len(self._list_sizes))
 
     def hit_rate(self, k: int) -> Array:
         """Whether any of the first k items is relevant."""
         first = self._first_hits
-        chances = np.bincount(first.lists, first.chances * (first.ranks <= k), self._count)
-        return np.minimum(chances.round(12), 1)  # a certain hit must come to exactly 1
+        return np.minimum(first.expected(first.ranks <= k).round(12), 1)  # a certain hit must come to exactly 1
 
     def reciprocal_rank(self, k: float = np.inf) -> Array:
         """One over the rank of the first relevant item, or zero where none is among the first k."""
         first = self._first_hits
-        return np.minimum(np.bincount(first.lists, first.chances * (first.ranks <= k) / first.ranks, self._count), 1)
+        return np.minimum(first.expected((first.ranks <= k) / first.ranks), 1)
 
     def auc(self) -> Array:
         """The share of the pairs of a relevant and an irrelevant item that are in order. Unranked items tie last."""
-        irrelevant, tied = self._list_sizes - self.relevant, self._size - self._hits
-        below = irrelevant[self._list] - (self._above - self._hits_above) - tied
-        return ratio(self._by_list(self._hits * (below + tied / 2)), self.relevant * irrelevant)
+        ties, irrelevant = self._ties, self._list_sizes - self.relevant
+        tied = ties.size - ties.hits
+        below = irrelevant.take(ties.lists) - (ties.above - ties.hits_above) - tied
+        return ratio(self._by_list(ties, ties.hits * (below + tied / 2)), self.relevant * irrelevant)
 
 
-@dataclass(frozen=True)
 class _FirstHits:
-    """Each rank at which a list's first relevant item may come, with its chance."""
+    """The `ranks` at which each list's first relevant item may come, given the tie that holds it.
 
-    lists: Array
-    ranks: Array
-    chances: Array
+    Many of those ties are alike, above all in a random order, so each kind is worked out once.
+    """
+
+    def __init__(self, ties: _Ties, lists: int) -> None:
+        by_kind = np.lexsort((ties.size, ties.hits, ties.above))
+        starts = run_starts(ties.size[by_kind], ties.hits[by_kind], ties.above[by_kind])
+        self._kinds = len(starts)
+        self._kind_of_list = np.full(lists, self._kinds)  # one more kind, with no rank, is of lists that found nothing
+        self._kind_of_list[ties.lists[by_kind]] = np.repeat(np.arange(self._kinds), run_sizes(starts, len(by_kind)))
+
+        examples = by_kind[starts]
+        places = ties.size[examples] - ties.hits[examples] + 1
+        self._kind_of_rank = np.repeat(np.arange(self._kinds), places)
+        tie, passed = examples[self._kind_of_rank], spans(np.zeros_like(places), places)
+        size, hits = ties.size[tie], ties.hits[tie]
+        self.ranks = ties.above[tie] + passed + 1
+        # The hypergeometric chance that the places passed hold no relevant item, and then that the next one does.
+        log_factorial = running(np.log(np.arange(1, size.max(initial=0) + 1)))
+        log_none = log_factorial[size - hits] - log_factorial[size - hits - passed]
+        log_none -= log_factorial[size] - log_factorial[size - passed]
+        self._chances = np.exp(log_none) * hits / (size - passed)
+
+    def expected(self, by_rank: Array) -> Array:
+        """Each list's mean of a number that is given for each of `ranks`."""
+        return np.bincount(self._kind_of_rank, self._chances * by_rank, self._kinds + 1).take(self._kind_of_list)
+
+
+def _over_places(by_rank: Array, ties: _Ties, places: Array) -> Array:
+    """The sum of a number for each rank, over the first places of each tie."""
+    sums = running(by_rank)
+    return sums.take(ties.above + places) - sums.take(ties.above)
 
 
 def ideal(lists: Array, gains: Array, count: int) -> RankedLists:

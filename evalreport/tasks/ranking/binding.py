@@ -16,7 +16,7 @@ from evalreport.stats.retrieval import UNRANKED
 class Missed:
     """The relevant items that --labels lists and the run does not."""
 
-    groups: Array = field(default_factory=lambda: np.empty(0, np.int64))
+    groups: Array = field(default_factory=lambda: np.empty(0, np.int64))  # ascending
     gains: Array = field(default_factory=lambda: np.empty(0))
     absent_groups: int = 0  # those that have a relevant item, and no row at all in the run
 

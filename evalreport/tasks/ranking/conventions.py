@@ -1,7 +1,7 @@
 """How other tools compute a ranking's figures, and the slips that flatter them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -11,12 +11,13 @@ from evalreport.analysis.claims.conventions import Conventions, Slip, Variant
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.messages import Text, say
 from evalreport.core.metrics import Metrics
+from evalreport.core.result import Point
 from evalreport.core.rules import ClaimRule
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.ranks import RankStatistics, Scorer
 from evalreport.stats.retrieval import RankedLists, ratio
 from evalreport.tasks.ranking.binding import Missed
-from evalreport.tasks.ranking.lists import Lists
+from evalreport.tasks.ranking.lists import Lists, in_parts
 from evalreport.tasks.ranking.metrics import AT_K
 
 _OF_AN_ORDER = (*AT_K, "mrr")
@@ -51,7 +52,7 @@ class _Recipe:
             figures, weights = self._figures(lists), lists.columns().get("weight", 1.0)
             return np.array([np.nansum(figures * weights), np.sum(~np.isnan(figures) * weights)])
 
-        total, weight = items.reduce(sums)
+        total, weight = _summed(sums, items)
         return float(total / weight) if weight else math.nan
 
     def luck(self, items: Dataset) -> float:
@@ -63,8 +64,12 @@ class _Recipe:
             weights = ~np.isnan(moves) * lists.columns().get("weight", 1.0)
             return np.array([np.nansum((weights * moves) ** 2) / 2, weights.sum()])
 
-        squares, weight = items.reduce(sums)
+        squares, weight = _summed(sums, items)
         return math.sqrt(squares) / weight if weight else math.nan
+
+
+def _summed(sums: Callable[[Rows], Array], items: Dataset) -> Array:
+    return items.reduce(lambda rows: np.sum(in_parts(sums, rows), axis=0))
 
 
 class RankingConventions(Conventions):
@@ -83,6 +88,8 @@ class RankingConventions(Conventions):
         if name == "roc_auc":
             scorer = Scorer(self._column, lambda rows: rows["label"] > 0)
             return RankStatistics(scorer.scores(evaluation.evidence.items), scorer).roc_auc().value
+        if self.k and (stored := evaluation.by_point.get((name, Point("k", self.k)))):
+            return stored.value
         if self.k and name in _OF_AN_ORDER and evaluation[name]:
             return self._recipe(name).mean(evaluation.evidence.items)
         return super().figure(evaluation, name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any
 
@@ -18,13 +18,14 @@ from evalreport.core.result import Note, Point
 from evalreport.data.model import Model
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.estimate import Estimate, undefined
-from evalreport.stats.intervals import IntervalEstimate, with_interval, with_intervals
+from evalreport.stats.intervals import IntervalEstimate, with_intervals
 from evalreport.stats.retrieval import UNRANKED
 from evalreport.tasks.ranking.binding import RankingBinding
 from evalreport.tasks.ranking.conventions import RankingConventions
+from evalreport.tasks.ranking.group_figures import ByItem, GroupFigures, column_of
 from evalreport.tasks.ranking.groups import Groups
 from evalreport.tasks.ranking.interactions import Popularity, SeenPairs, seen_pairs
-from evalreport.tasks.ranking.lists import GroupFigures, Lists, Scores, column_of
+from evalreport.tasks.ranking.lists import Lists
 from evalreport.tasks.ranking.metrics import AT_K
 from evalreport.tasks.ranking.options import USUAL_K
 from evalreport.tasks.ranking.readings import readings
@@ -38,6 +39,11 @@ def _all_tied(rows: Rows) -> Array:
     return np.zeros(len(rows))
 
 
+def _item_readers(column: str) -> Readers:
+    """How a user's metric reads the items. One that was not retrieved has no score."""
+    return {"label": itemgetter("label"), "score": lambda rows: np.where(rows[column] > UNRANKED, rows[column], np.nan)}
+
+
 class RankingEvaluator(Evaluator[Groups]):
     """An evaluation's `data` has one row for each group. A figure that names no k is at the main one."""
 
@@ -47,7 +53,7 @@ class RankingEvaluator(Evaluator[Groups]):
         self.missed, self.column = self.table.binding.missed, model.score or ""
         self.ks = list(dict.fromkeys(self.config.of(TopOptions).top_k)) or [USUAL_K]
         self.k = self.ks[0]
-        self._baselines: dict[str, Scores] = {"random": _all_tied}
+        self._baselines: dict[str, ByItem] = {"random": _all_tied}
         if self.table.partitions.get("train") and self.table.has("item"):
             popularity = self.table.partitions["train"].reduce(Popularity.of)
             self._baselines |= {"popularity": popularity} if len(popularity.items) else {}
@@ -55,18 +61,21 @@ class RankingEvaluator(Evaluator[Groups]):
     # The figures
 
     def evaluate(self, data: Dataset, partition: str) -> Evaluation[Groups]:
-        by_group = GroupFigures({self.column: itemgetter(self.column)}, self.ks, self.missed, {}, None)
-        return self._evaluated(Groups.of(data, by_group), self.ks)
+        by_group = GroupFigures({self.column: itemgetter(self.column)}, self.ks, self.missed)
+        return self._evaluated(data, by_group, [self.column])
 
     def evaluate_partition(self, partition: str) -> Evaluation[Groups]:
         """Its groups also hold the figures of all that the model is set against, so that differences are paired."""
-        models = self.table.models if self.model == self.table.models[0] else [self.model]
-        rankers: dict[str, Scores] = {model.score: itemgetter(model.score) for model in models if model.score}
-        ks = self._ks_of(partition)
+        is_reviewed = self.model == self.table.models[0]
+        columns = [model.score or "" for model in self.table.models] if is_reviewed else [self.column]
         by_group = GroupFigures(
-            rankers | self._baselines, ks, self.missed, self._shared_columns(partition), self._repeat_refusal(partition)
+            rankers={column: itemgetter(column) for column in columns} | self._baselines,
+            ks=self._ks_of(partition),
+            missed=self.missed,
+            shared_columns=self._shared_columns(partition),
+            repeat_refusal=self._repeat_refusal(partition),
         )
-        evaluation = self._evaluated(Groups.of(self.table.partitions[partition], by_group), ks)
+        evaluation = self._evaluated(self.table.partitions[partition], by_group, columns)
         if partition == self.table.eval_partition and evaluation["mrr"].estimate.reason == NOT_GIVEN["scores"]:
             raise InputError(
                 f"{self.model.name!r} has no score for any {partition} group with a relevant item, so there is no "
@@ -77,42 +86,48 @@ class RankingEvaluator(Evaluator[Groups]):
     def _ks_of(self, partition: str) -> list[int]:
         return list(dict.fromkeys([*self.ks, *(_CHARTED_KS if partition == self.table.eval_partition else ())]))
 
-    def _evaluated(self, groups: Groups, ks: Sequence[int]) -> Evaluation[Groups]:
-        counts = {"n": len(groups.items), "groups": len(groups), "groups_left_out": groups.left_out}
-        estimates = {name: Estimate(float(count)) for name, count in counts.items()}
-        data = groups.counted or groups.items
-        signs = groups.means(["ranked", "judged"])
-        if signs["ranked"].value == 0:  # as for train rows that only list what each user chose
-            unscored = (name for name in self.task.reported if name not in counts)
-            return self.evaluation_of(data, groups, estimates | dict.fromkeys(unscored, undefined(NOT_GIVEN["scores"])))
-        overall, by_point = self._figures(groups, self.column, ks)
-        if self.config.labels or signs["judged"].value < 1:
-            overall["judged_at_k"] = signs["judged"]
-        return replace(self.evaluation_of(data, groups, estimates | overall), by_point=by_point)
+    def _evaluated(self, items: Dataset, by_group: GroupFigures, columns: list[str]) -> Evaluation[Groups]:
+        """`columns` are the scores for which the groups also get the sums of the user's own metrics."""
+        own = {one.name: one.estimate(items, _item_readers(self.column)) for one in self.context.own_metrics}
+        defined = [one for one in self.context.own_metrics if not own[one.name].reason]
+        summed = {
+            column_of(column, one.name): partial(one.numbers, _item_readers(column))
+            for one in defined
+            for column in columns
+        }
+        groups = Groups.of(items, replace(by_group, summed=summed))
+        own |= {one.name: groups.mean_over_items(column_of(self.column, one.name)) for one in defined}
 
-    def _figures(
-        self, groups: Groups, ranker: str, ks: Sequence[int]
-    ) -> tuple[dict[str, Estimate], dict[tuple[str, Point], IntervalEstimate]]:
-        """One ranker's estimates at the main k, and its figures at each."""
-        keys = {name: column_of(ranker, name, self.k) for name in AT_K}
-        keys |= {name: column_of(ranker, name) for name in ("mrr", "group_auc")}
-        points = {(name, Point("k", k)): column_of(ranker, name, k) for name in AT_K for k in sorted(ks)}
-        means = groups.means(list(dict.fromkeys([*keys.values(), *points.values()])))
-        at_each = {point: means[key] for point, key in points.items()}
-        overall = {name: means[key] for name, key in keys.items()}
-        return overall, with_intervals(at_each, groups.counted or groups.items, self.specs)
+        counts = {"n": len(items), "groups": len(groups), "groups_left_out": groups.left_out}
+        figures = {name: IntervalEstimate(Estimate(float(count))) for name, count in counts.items()}
+        own_figures, signs = with_intervals(own, groups.every, self.specs), groups.means(["ranked", "judged"])
+        if signs["ranked"].value == 0:  # as for train rows that only list what each user chose
+            unscored = dict.fromkeys(self.task.reported, IntervalEstimate(undefined(NOT_GIVEN["scores"])))
+            return Evaluation(groups.every, groups, unscored | figures | own_figures)
+        of_lists = self._of_ranker(groups, self.column, by_group.ks)
+        figures |= of_lists.figures
+        if self.config.labels or signs["judged"].value < 1:
+            figures |= groups.with_intervals({"judged_at_k": signs["judged"]}, self.specs)
+        return replace(of_lists, figures=figures | own_figures)
+
+    def _of_ranker(self, groups: Groups, ranker: str, ks: Sequence[int]) -> Evaluation[Groups]:
+        """The figures of one order: a model's or a baseline's."""
+        keys = {(name, Point("k", k)): column_of(ranker, name, k) for name in AT_K for k in sorted(ks)}
+        uncut = {name: column_of(ranker, name) for name in ("mrr", "group_auc")}
+        means = groups.means([*keys.values(), *uncut.values()])
+        by_point = groups.with_intervals({point: means[key] for point, key in keys.items()}, self.specs)
+        figures = {name: by_point[name, Point("k", self.k)] for name in AT_K}
+        figures |= groups.with_intervals({name: means[key] for name, key in uncut.items()}, self.specs)
+        return Evaluation(groups.every, groups, figures, by_point=by_point)
 
     def baselines(self, partition: str) -> dict[str, Evaluation[Any]]:
-        evaluation, found = self.partitions[partition], {}
-        for name in self._baselines:
-            overall, by_point = self._figures(evaluation.evidence, name, self._ks_of(partition))
-            found[name] = replace(self.baseline_of(evaluation.data, overall), by_point=by_point)
-        return found
+        groups = self.partitions[partition].evidence
+        return {name: self._of_ranker(groups, name, self._ks_of(partition)) for name in self._baselines}
 
     @property
-    def readers(self) -> Readers:
-        """None: a user's metric is a mean over rows, and no figure of a ranking is."""
-        return {}
+    def has_flattered_baselines(self) -> bool:
+        """A random order learns nothing, and popularity is learned from the train rows alone."""
+        return False
 
     # What a table of lists must be like
 
@@ -164,7 +179,8 @@ class RankingEvaluator(Evaluator[Groups]):
 
     def sign(self, key: str) -> IntervalEstimate:
         """The mean over the test groups of one of the signs that `GroupFigures` gives."""
-        return with_interval(self.evaluation.evidence.mean(key), self.evaluation.data)
+        groups = self.evaluation.evidence
+        return groups.with_intervals(groups.means([key]), self.specs)[key]
 
     def gain_over(self, baseline: Evaluation[Any], name: str, margin: float) -> Gain:
         """Near 1 there is little left to gain, so there the margin is a share of what is left."""

@@ -11,6 +11,7 @@ import polars as pl
 from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted
 from evalreport.core.roles import ID, LABEL, PREDICTION, SCORE, Reading, Role, RoleKind
+from evalreport.data.keys import distinct
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.columns.layouts import LONE_NAMES
 from evalreport.ingest.columns.roles import Roles
@@ -112,6 +113,8 @@ class RankingInputs(TaskInputs):
                 "spell them alike."
             )
         groups, gains = self.table.unasked_labels(Role(GROUP))
-        groups, gains = groups[gains > 0], gains[gains > 0]
-        retrieved = np.concatenate(self.table.rows.reduce(lambda block: [np.unique(block.array(Role(GROUP)))]))
+        relevant = np.flatnonzero(gains > 0)
+        relevant = relevant[np.argsort(groups[relevant])]
+        groups, gains = groups[relevant], gains[relevant]
+        retrieved = np.concatenate(self.table.rows.reduce(lambda block: [distinct(block.array(Role(GROUP)).copy())]))
         return Missed(groups, gains, len(np.setdiff1d(groups, retrieved)))

@@ -1,51 +1,53 @@
-"""Turns a batch of items into one row for each group, which holds that group's figures under each order."""
+"""A batch of items as one list for each group, and each list's figures under any order."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
-from evalreport.core.errors import InputError
-from evalreport.data.keys import MIX, joint_keys, keys_of
-from evalreport.data.rows import NO_KEY, Array, Columns, Rows
-from evalreport.stats.retrieval import UNRANKED, Order, RankedLists, ideal, numbered, ratio
+from evalreport.data.batches import bucket_of
+from evalreport.data.keys import MIX, distinct, joint_keys, keys_of
+from evalreport.data.parallel import each
+from evalreport.data.rows import NO_KEY, Array, Columns, Rows, positions
+from evalreport.stats.retrieval import UNRANKED, Order, RankedLists, ideal, ratio
+from evalreport.stats.runs import run_sizes, run_starts, spans
 from evalreport.tasks.ranking.binding import Missed
-from evalreport.tasks.ranking.metrics import AT_K
 
-Scores = Callable[[Rows], Array]
-
-
-def column_of(ranker: str, metric: str, k: int | None = None) -> str:
-    """The key of a figure among the groups' columns."""
-    return f"{ranker}/{metric}/{k}"
+T = TypeVar("T")
+_PART_ROWS = 100_000
 
 
 class Lists:
-    """The lists of a batch of rows, with the relevant items that were never retrieved. Each fold has its own."""
+    """The lists of some rows, with the relevant items that were never retrieved. Each fold has its own."""
 
     def __init__(self, rows: Rows, missed: Missed, exponential: bool = False) -> None:
         """With `exponential`, the gain of a relevance r is 2^r - 1."""
         self.rows = rows
-        self.of_rows, self.first_rows = numbered(keys_of(rows, "group", "fold" in rows))
-        self.count = len(self.first_rows)
-        lists, gains = self._of_missed(missed)
-        self._missed = len(lists)
-        self._lists, self.gains = np.concatenate([self.of_rows, lists]), np.concatenate([rows["label"], gains])
+        keys = keys_of(rows, "group", "fold" in rows)
+        starts = run_starts(keys)
+        found, of_runs = np.unique(keys.take(starts), return_inverse=True)
+        self.count = len(found)
+        self._of_rows = np.repeat(of_runs, run_sizes(starts, len(keys)))  # each row's list, from 0
+        self._one_row = np.empty(self.count, np.intp)  # of each list
+        self._one_row[of_runs] = starts
+
+        start, stop = (missed.groups.searchsorted(self.shared("group"), side) for side in ("left", "right"))
+        self._missed = int(np.sum(stop - start))
+        self._lists = np.concatenate([self._of_rows, np.repeat(np.arange(self.count), stop - start)])
+        self.gains = np.concatenate([rows["label"], missed.gains[spans(start, stop - start)]])
         if exponential:
             self.gains = np.exp2(self.gains) - 1
+        self.ideal = ideal(self._lists, self.gains, self.count)
 
-    def _of_missed(self, missed: Missed) -> tuple[Array, Array]:
-        """The list and the gain of each missed item of these groups."""
-        groups, by_group = self.rows["group"][self.first_rows], np.argsort(missed.groups)
-        start, stop = (missed.groups[by_group].searchsorted(groups, side) for side in ("left", "right"))
-        lists = np.repeat(np.arange(self.count), stop - start)
-        offsets = np.arange(len(lists)) - lists.searchsorted(lists)
-        return lists, missed.gains[by_group[start[lists] + offsets]]
+    def shared(self, key: str) -> Array:
+        """Each list's value in a column that its rows share."""
+        return self.rows[key].take(self._one_row)
 
-    @cached_property
-    def ideal(self) -> RankedLists:
-        return ideal(self._lists, self.gains, self.count)
+    def total(self, by_row: Array | None = None) -> Array:
+        """Each list's sum of a number for each row, or else its number of rows."""
+        return np.bincount(self._of_rows, by_row, self.count)
 
     def order(self, scores: Array) -> Order:
         return Order.of(self._lists, np.concatenate([scores, np.full(self._missed, UNRANKED)]), self.count)
@@ -77,66 +79,32 @@ class Lists:
 
     def columns(self) -> Columns:
         """What every table of groups has. Its `label` is the number of relevant items."""
-        rows, first = self.rows, self.first_rows
-        unit = rows["group"][first]
-        if "entity" in rows:
-            unit = np.where(rows["entity"][first] == NO_KEY, unit * MIX, rows["entity"][first])
-        weight = {"weight": rows["weight"][first]} if "weight" in rows else {}
+        unit = self.shared("group")
+        if "entity" in self.rows:
+            unit = np.where(self.shared("entity") == NO_KEY, unit * MIX, self.shared("entity"))
+        weight = {"weight": self.shared("weight")} if "weight" in self.rows else {}
         return {"label": self.ideal.relevant, "unit": unit} | weight
 
     def varies(self, key: str) -> bool:
         """Whether a column differs among the rows of one list."""
-        values = self.rows[key]
-        return not np.array_equal(values, values[self.first_rows][self.of_rows], equal_nan=True)
+        return not np.array_equal(self.rows[key], self.shared(key).take(self._of_rows), equal_nan=True)
 
     @property
     def repeats_an_item(self) -> bool:
-        items = self.rows["item"]
-        pairs = joint_keys(self.of_rows, items)
+        pairs = joint_keys(self._of_rows, self.rows["item"])
         pairs = np.sort(pairs[pairs != NO_KEY])
         return bool((pairs[1:] == pairs[:-1]).any())
 
 
-@dataclass(frozen=True)
-class GroupFigures:
-    """Makes the table of groups. It travels to a cluster's workers."""
+def in_parts(summarise: Callable[[Rows], T], rows: Rows) -> list[T]:
+    """The summaries of a batch, taken in parts that hold whole lists and are small enough for the processor's cache."""
+    return each(lambda part: summarise(rows.take(part)), _parts(rows["group"]), len(rows))
 
-    rankers: Mapping[str, Scores]  # by name; the first is the model whose ties and judgements are looked into
-    ks: Sequence[int]  # the first is the main one
-    missed: Missed
-    shared_columns: Mapping[str, str]  # by key, the refusal where a column differs among a list's rows
-    repeat_refusal: str | None  # the same where a list has an item twice
 
-    def __call__(self, rows: Rows) -> Columns:
-        lists = Lists(rows, self.missed)
-        self._validate(lists)
-        columns = lists.columns()
-        for place, (name, scores) in enumerate(self.rankers.items()):
-            order = lists.order(scores(rows))
-            ranked = RankedLists(order, lists.gains)
-            wanted = [("mrr", None), ("group_auc", None), *((metric, k) for k in self.ks for metric in AT_K)]
-            columns |= {column_of(name, metric, k): lists.figure(ranked, metric, k) for metric, k in wanted}
-            if place == 0:
-                columns |= self._signs(lists, order, columns[column_of(name, "ndcg_at_k", self.ks[0])])
-        return columns
-
-    def _validate(self, lists: Lists) -> None:
-        for key, refusal in self.shared_columns.items():
-            if lists.varies(key):
-                raise InputError(refusal)
-        if self.repeat_refusal and lists.repeats_an_item:
-            raise InputError(self.repeat_refusal)
-
-    def _signs(self, lists: Lists, order: Order, ndcg: Array) -> Columns:
-        """What the checks ask of each list. `first_first` is what NDCG gains where ties keep the rows' order."""
-        k, is_judged = self.ks[0], lists.rows["judged"].all()
-        signs = {
-            "ranked": order.ranked,
-            "flat": np.where(order.ranked > 1, order.distinct_scores == 1, np.nan),
-            "judged": np.ones(lists.count) if is_judged else lists.judged_share(order, k),
-        }
-        for key, last_first in (("first_first", False), ("last_first", True)):
-            signs[key] = np.zeros(lists.count)
-            if order.has_ties:
-                signs[key] = lists.figure(RankedLists(order.untied(last_first), lists.gains), "ndcg_at_k", k) - ndcg
-        return signs
+def _parts(groups: Array) -> list[Array | slice]:
+    """Each group's rows usually lie together, and then the parts are slices. Else the groups are dealt out."""
+    starts, count = run_starts(groups), math.ceil(len(groups) / _PART_ROWS)
+    if len(starts) > len(groups) / 2 or len(distinct(groups.take(starts))) < len(starts):
+        return list(positions(bucket_of(groups, count)).values())
+    firsts = distinct(starts.take(starts.searchsorted(np.arange(count) * _PART_ROWS, "right") - 1))
+    return [slice(start, stop) for start, stop in pairwise([*firsts, len(groups)])]

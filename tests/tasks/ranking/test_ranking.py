@@ -8,7 +8,7 @@ import ranking_faults
 from sklearn.metrics import ndcg_score, roc_auc_score
 from support import close, every_figure, flagged, outcome, values
 
-from evalreport import InputError, audit
+from evalreport import InputError, audit, metric
 from evalreport.data import batches
 from evalreport.ingest import readers
 
@@ -234,3 +234,40 @@ def test_clicks_as_labels_are_no_alarm():
     result = audit(frame.drop("relevance"), labels=clicks)
     assert figures(result) == close(figures(audit(frame)))
     assert (result.verdict, outcome(result, "few-judged").severity) == ("pass", "info")
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_table_of_many_parts_has_the_figures_of_its_lists(shuffle):
+    frame = lists().with_columns(pl.col("score").round())
+    copies = pl.concat([frame.with_columns(pl.col("user") + 1000 * copy) for copy in range(200)])
+    result = audit(copies.sample(fraction=1, shuffle=shuffle, seed=0))
+    assert figures(result) == close(figures(audit(frame)))
+    assert values(result)["groups"] == 200 * values(audit(frame))["groups"]
+
+
+@metric("error", better="lower")
+def error(rows):
+    return np.abs(rows.label - rows.score)
+
+
+def test_a_users_metric_is_a_mean_over_all_items_and_is_compared_by_group():
+    frame = lists().sample(fraction=0.5, seed=0).with_columns(rival=pl.col("score") - 1, odd=pl.col("user") % 2)
+    result = audit(frame, score=["score", "rival"], slice="odd", metrics=[error], require=["error<model:rival"])
+    own, rivals = ((frame["relevance"] - frame[name]).abs() for name in ("score", "rival"))
+    assert values(result)["groups_left_out"] > 0
+    assert result.figure("error").value == close(own.mean())
+    assert result.figure("error", slice={"odd": "1"}).value == close(own.filter(frame["odd"] == 1).mean())
+    [paired] = [one for one in result.comparisons if one.name == "error"]
+    assert paired.low < paired.value == close(own.mean() - rivals.mean())
+    assert result.verdict == "pass"
+
+
+def test_a_users_metric_of_what_a_ranking_lacks_has_a_reason():
+    hits = metric("hits")(lambda rows: rows.prediction == rows.label)
+    result = audit(lists().with_columns(pl.when(pl.col("item") > 9).then("score")), metrics=[hits, error])
+    assert "no stored prediction" in result.figure("hits").reason
+    assert "no number for some rows" in result.figure("error").reason
+
+
+def test_a_random_order_is_not_said_to_be_learned():
+    assert "baseline" not in {note.topic for note in audit(lists()).notes}
