@@ -27,7 +27,7 @@ class Rows:
     def __init__(self, columns: "Mapping[str, Array] | Rows", selection: Array | slice | None = None) -> None:
         self._source = columns
         self._selection = selection
-        self._taken: dict[object, Array] = {}
+        self._taken: dict[object, Any] = {}
 
     def __getitem__(self, role: str) -> Array:
         if role not in self._taken:
@@ -64,8 +64,8 @@ class Rows:
         """They hold these rows weakly: a cycle would keep a batch in memory until the next collection."""
         return [Rows(weakref.proxy(self), part) for part in chunks(len(self))]
 
-    def derived(self, derive: Callable[["Rows"], Array]) -> Array:
-        """A column that several figures need, computed once."""
+    def derived(self, derive: Callable[["Rows"], T]) -> T:
+        """A column or an index that several figures need, computed once."""
         if derive not in self._taken:
             self._taken[derive] = derive(self)
         return self._taken[derive]

@@ -8,7 +8,7 @@ import numpy as np
 from evalreport.data.parallel import each
 from evalreport.data.rows import Array, Rows, merged
 from evalreport.stats.estimate import ByCell, Estimate, Influence
-from evalreport.stats.serial_variance import WindowSums
+from evalreport.stats.serial_variance import Grid, WindowSums
 
 _CELLS_A_ROW = 4  # a tally with more entries than this for each row costs more than it saves
 
@@ -121,10 +121,23 @@ def _within_units(influences: Iterable[Array], units: Array) -> InfluenceSums:
     return InfluenceSums.of_units(by_unit, row_squares, rows)
 
 
+def _within_windows(influences: Iterable[Array], grid: Grid) -> InfluenceSums:
+    """From the influences of consecutive runs of a backtest's rows."""
+    cells, row_squares, row_cubes, rows = np.zeros(len(grid.windows) * grid.series), 0.0, 0.0, 0
+    for by_row in influences:
+        np.add.at(cells, grid.cell[rows : rows + len(by_row)], by_row)
+        row_squares += float(by_row @ by_row)
+        row_cubes += float((by_row * by_row) @ by_row)
+        rows += len(by_row)
+    table = cells.reshape(-1, grid.series)
+    return replace(InfluenceSums.of_units(table.sum(axis=0), row_squares, rows), windows=grid.sums(table, row_cubes))
+
+
 def influence_sums(estimates: Sequence[Estimate], rows: Rows) -> tuple[InfluenceSums, ...]:
     """The sums of each estimate, over one batch of whole units."""
     has_units = "unit" in rows
     _ = rows.chunks, has_units and rows.units  # cached now, so that the threads do not each compute them
+    _ = "window" in rows and rows.derived(Grid.of)
     tallies = _tallies(estimates, rows) if has_units and "window" not in rows else {}
 
     def sums(estimate: Estimate) -> InfluenceSums:
@@ -139,10 +152,8 @@ def influence_sums(estimates: Sequence[Estimate], rows: Rows) -> tuple[Influence
         influences = (chunk.weighted(influence(chunk)) for chunk in chosen.chunks)
         if not has_units:
             return merged(map(InfluenceSums.of_rows, influences))
-        if "window" not in rows:
-            return _within_units(influences, chosen.units)
-        by_row = np.concatenate(list(influences))
-        found = _within_units([by_row], chosen.units)
-        return replace(found, windows=WindowSums.of(by_row, chosen.units, chosen["window"], chosen["overlap"]))
+        if "window" in rows:
+            return _within_windows(influences, chosen.derived(Grid.of))
+        return _within_units(influences, chosen.units)
 
     return tuple(each(sums, estimates, len(rows) * len(estimates)))

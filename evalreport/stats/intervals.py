@@ -20,11 +20,10 @@ from evalreport.data.rows import Dataset
 from evalreport.stats.distributions import Z95, p_above_zero, t95
 from evalreport.stats.estimate import Estimate
 from evalreport.stats.influence_sums import InfluenceSums, influence_sums
-from evalreport.stats.serial_variance import LEAST_SAMPLED_SERIES, time_variance
+from evalreport.stats.serial_variance import Variance, backtest_variance
 
 K = TypeVar("K")
 _UNBOUNDED = MetricSpec("", 0, "labels", "wald", -math.inf, math.inf)
-_CLEAR_INFLATION = 1.6  # independent series seldom show so much
 _FEW_ROWS = 2_000  # below this, the shape of the rows' influence still bends an interval
 
 
@@ -125,6 +124,7 @@ class _Spread:
     df: float
     skew: float = 0.0
     design_effect: float = 1.0
+    stretch: float = 0.0  # the share by which the upper arm is lengthened, or if negative the lower one
 
 
 def _bounded(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None, clustered: bool) -> IntervalEstimate:
@@ -135,6 +135,9 @@ def _bounded(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None, c
     if spread is None or (_is_shaped(spec) and spread.size <= 1.000001):
         return IntervalEstimate(estimate)
     low, high = _bounds(estimate, spec, spread)
+    if spread.stretch:
+        wider = _bounds(estimate, spec, replace(spread, variance=spread.variance * (1 + abs(spread.stretch)) ** 2))
+        low, high = (low, wider[1]) if spread.stretch > 0 else (wider[0], high)
     low, high = min(max(low, spec.low), estimate.value), max(min(high, spec.high), estimate.value)
     df = spread.df if clustered else math.inf
     return IntervalEstimate(estimate, low, high, math.sqrt(spread.variance), df, spread.design_effect)
@@ -176,22 +179,16 @@ def _spread_of_units(sums: InfluenceSums, spec: MetricSpec, size: float, df: flo
 def _with_time(between_series: _Spread | None, sums: InfluenceSums, size: float) -> _Spread | None:
     """The spread of a backtest's figure, from that between its series and that between its windows."""
     assert sums.windows
-    time = time_variance(sums.windows)
-    if time is None:
+    # Errors that cancel over time can put this under the variance of independent rows, so it has no such floor.
+    between = None
+    if between_series and sums.units > 1:
+        variance = sums.squares * sums.units / (sums.units - 1)
+        between = Variance(variance, max(1.0, between_series.df), between_series.skew)
+    found = backtest_variance(sums.windows, sums.row_squares, sums.units, between)
+    if found is None:
         return between_series
-    if between_series is None or (sums.units < LEAST_SAMPLED_SERIES and time.df >= min(3, sums.units)):
-        variance, df, skew = time.whole, float(time.df), 0.0
-    else:
-        shared = max(0.0, time.within_series * (time.inflation - 1))
-        variance, skew = between_series.variance + shared, between_series.skew
-        # Satterthwaite's degrees of freedom. The shared part is a difference, so it is less sure than its size says.
-        own = between_series.variance**2 / max(1.0, between_series.df)
-        # Where the series clearly move together, the slow waves alone tell how much.
-        time_df = max(1.2, time.df) if time.inflation > _CLEAR_INFLATION else max(2, time.inflation_df)
-        of_time = shared * time.within_series * time.inflation / time_df
-        df = max(1.0, variance**2 / (own + of_time)) if of_time else between_series.df
-    design_effect = max(1.0, variance / sums.row_squares) if sums.row_squares else size / (df + 1)
-    return _Spread(variance, max(2.0, size / design_effect), df, skew, design_effect)
+    design_effect = max(1.0, found.value / sums.row_squares) if sums.row_squares else size / (found.df + 1)
+    return _Spread(found.value, max(2.0, size / design_effect), found.df, found.skew, design_effect, found.stretch)
 
 
 def _bounds(estimate: Estimate, spec: MetricSpec, spread: _Spread) -> tuple[float, float]:

@@ -5,17 +5,23 @@ the covariance of different series at like times. Time is handled by the equal-w
 Lewis, Stock and Watson, 2018): the windows' sums are projected on slow waves, each worth one degree of freedom.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from evalreport.data.rows import Array
+from evalreport.data.rows import Array, Rows
 
 MOST_WINDOWS = 64
-LEAST_SAMPLED_SERIES = 10  # fewer are taken as all that there are, and not as a sample of such series
+_LEAST_SAMPLED_SERIES = 10  # fewer are taken as all that there are, and not as a sample of such series
 _MOST_WAVES = 16
-_FAINT = 0.1  # of the strongest wave; a fainter one is not amplified further
-_WAVES_FOR_INFLATION = 11
+# A sample of series has a variance of its own to lean on, but needs more waves to show whether they move together.
+_LEAST_WAVES, _LEAST_WAVES_OF_A_SAMPLE = 2, 4
+# The rest were set by the coverage of simulated backtests.
+_SHORTFALL_KEPT = 0.25
+_STRETCH_OF_FIXED_SERIES = 0.4  # what a sample of series shares is more skewed than its rows are
+_SKEW_OF_NOISE, _MOST_SKEW = 0.5, 3  # of the rows' influences; a short stretch of symmetric errors shows the first
 
 
 @dataclass(frozen=True)
@@ -26,57 +32,108 @@ class WindowSums:
     products: Array  # of each pair of windows' sums within one series, added over the series
     rows: Array  # by window
     overlap: int  # the most later windows that open before a row's date
-
-    @classmethod
-    def of(cls, influences: Array, series: Array, windows: Array, overlaps: Array) -> "WindowSums":
-        """`series` and `windows` are numbered from 0."""
-        count, width = int(series.max(initial=0)) + 1, int(windows.max(initial=0)) + 1
-        cells = np.bincount(series * width + windows, influences, count * width).reshape(count, width)
-        totals, products = np.zeros(MOST_WINDOWS), np.zeros((MOST_WINDOWS, MOST_WINDOWS))
-        totals[:width], products[:width, :width] = cells.sum(axis=0), cells.T @ cells
-        return cls(totals, products, np.bincount(windows, minlength=MOST_WINDOWS), int(overlaps.max(initial=0)))
+    row_cubes: float
 
     def __add__(self, other: "WindowSums") -> "WindowSums":
-        overlap = max(self.overlap, other.overlap)
-        return WindowSums(self.totals + other.totals, self.products + other.products, self.rows + other.rows, overlap)
+        return WindowSums(
+            self.totals + other.totals,
+            self.products + other.products,
+            self.rows + other.rows,
+            max(self.overlap, other.overlap),
+            self.row_cubes + other.row_cubes,
+        )
 
     def scaled(self, factor: float) -> "WindowSums":
-        return WindowSums(self.totals * factor, self.products * factor * factor, self.rows, self.overlap)
+        square = factor * factor
+        return replace(
+            self,
+            totals=self.totals * factor,
+            products=self.products * square,
+            row_cubes=self.row_cubes * square * factor,
+        )
 
 
 @dataclass(frozen=True)
-class TimeVariance:
-    whole: float  # with the series taken as fixed
-    df: int
-    within_series: float  # what it would be if the series did not move together
-    inflation: float  # the factor by which their moving together raises that
-    inflation_df: int
+class Grid:
+    """Where a batch's rows fall in a table that has a line for each of their windows, and a column for each series."""
+
+    cell: Array  # of each row, in the flattened table
+    windows: Array  # the number of each line's window
+    series: int
+    rows: Array  # by window, of all that there may be
+    overlap: int
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Grid":
+        counts, series = np.bincount(rows["window"], minlength=MOST_WINDOWS), int(rows.units.max(initial=0)) + 1
+        line_starts = (np.cumsum(counts > 0) - 1) * series
+        cell = line_starts.take(rows["window"])
+        cell += rows.units
+        return cls(cell, np.flatnonzero(counts), series, counts, int(rows["overlap"].max(initial=0)))
+
+    def sums(self, table: Array, row_cubes: float) -> WindowSums:
+        """From the table of an estimate's summed influences."""
+        totals, products = np.zeros(MOST_WINDOWS), np.zeros((MOST_WINDOWS, MOST_WINDOWS))
+        totals[self.windows], products[np.ix_(self.windows, self.windows)] = table.sum(axis=1), table @ table.T
+        return WindowSums(totals, products, self.rows, self.overlap, row_cubes)
 
 
-def time_variance(sums: WindowSums) -> TimeVariance | None:
-    """The variance that the windows show, or None where there is only one."""
+@dataclass(frozen=True)
+class Variance:
+    value: float
+    df: float
+    skew: float = 0.0  # of the series' sums, where they are a sample
+    stretch: float = 0.0  # the share by which an interval's upper arm is lengthened, or if negative its lower one
+
+
+def backtest_variance(sums: WindowSums, row_squares: float, series: int, between: Variance | None) -> Variance | None:
+    """The variance of a figure, or None where there is only one window. `between` is that between several series."""
     present = np.flatnonzero(sums.rows)
-    count, span = len(present), sums.overlap + 1
-    if count < 2:
+    if len(present) < 2:
         return None
-    # A wave must be slow beside the span of windows that share dates. Faster ones still show how the series move
-    # together, which few windows would not tell otherwise.
-    slow = max(1, min(count - 1, round(count / (2 * span - 1)), 4 + count // 5, _MOST_WAVES))
-    used = max(slow, min(count - 1, _WAVES_FOR_INFLATION))
-    places = np.arange(count)
-    waves = np.sqrt(2) * np.cos(np.pi * np.outer(np.arange(1, used + 1), places + 0.5) / count)
+    if series < _LEAST_SAMPLED_SERIES and len(present) > _LEAST_WAVES:
+        between = None
+    waves = _waves(len(present), sums.overlap + 1, _LEAST_WAVES_OF_A_SAMPLE if between else _LEAST_WAVES)
+    of_time = float(np.mean((waves @ sums.totals[present]) ** 2))
 
-    def on_waves(products: Array) -> Array:
-        return ((waves @ products) * waves).sum(axis=1)
+    # A calm spell makes both a loss and its variance look small. So, as in the Cornish-Fisher expansion, the interval
+    # reaches further to the side of the skew, by less the more waves there are.
+    stretch = _clear_skew(sums, row_squares) / math.sqrt(len(waves))
+    if between is None:
+        return Variance(of_time, len(waves), stretch=_STRETCH_OF_FIXED_SERIES * stretch)
 
-    whole, within = (waves @ sums.totals[present]) ** 2, on_waves(sums.products[np.ix_(present, present)])
-    # Even slow waves miss some variance. This is how much, where two windows' correlation is the share of their
-    # dates that they have in common.
-    common = np.maximum(0, 1 - np.abs(places[:, None] - places) / span)
-    expected = on_waves(common)
-    missed = common.sum() / expected[:slow].mean()
-    weights = 1 / np.maximum(expected, _FAINT * expected.max())  # so that the waves count about alike
-    inflation = weights @ whole / (weights @ within) if within.any() else 1.0
-    return TimeVariance(
-        float(missed * whole[:slow].mean()), slow, float(missed * within[:slow].mean()), float(inflation), used
-    )
+    # What the waves show of each series alone is already in the variance between them.
+    within = float(np.sum((waves @ sums.products[np.ix_(present, present)]) * waves)) / len(waves)
+    shared = of_time - within
+    if not shared > 0:
+        # To keep chance excesses and drop every chance shortfall would widen the intervals of independent series.
+        shortfall = min(between.value, within) * -shared / within if within else 0.0
+        return replace(between, value=between.value - _SHORTFALL_KEPT * shortfall)
+    # The parts' degrees of freedom count by the root of the shared one's part in the variance. Satterthwaite's rule
+    # counts by its square, and so trusts a few waves most just when they happen to show too little.
+    share = shared / (between.value + shared)
+    df = 1 / ((1 - math.sqrt(share)) / between.df + math.sqrt(share) / len(waves))
+    return Variance(between.value + shared, df, between.skew, stretch * share)
+
+
+@cache
+def _waves(windows: int, span: int, least: int) -> Array:
+    """The slowest cosines, a line each, scaled so that the square of a projection estimates the total's variance.
+
+    A wave should be slow beside the `span` of windows that share dates. Even so it misses some variance. The scale
+    makes that up, taking the correlation of two windows to be the share of their dates that they have in common.
+    """
+    count = min(windows - 1, max(least, round(windows / (2 * span))), _MOST_WAVES)
+    places = np.arange(windows)
+    waves = np.cos(np.pi * np.outer(np.arange(1, count + 1), places + 0.5) / windows)
+    correlations = np.maximum(0, 1 - np.abs(places[:, None] - places) / span)
+    seen = ((waves @ correlations) * waves).sum(axis=1, keepdims=True)
+    return waves * np.sqrt(correlations.sum() / seen)
+
+
+def _clear_skew(sums: WindowSums, row_squares: float) -> float:
+    """The skewness of the rows' influences, less what chance would give."""
+    if not 1e-150 < row_squares < 1e150:
+        return 0.0
+    skew = sums.row_cubes * math.sqrt(sums.rows.sum()) / row_squares**1.5
+    return math.copysign(min(max(abs(skew) - _SKEW_OF_NOISE, 0), _MOST_SKEW), skew)

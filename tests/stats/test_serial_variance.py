@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from support import close
+
+from evalreport.core.metrics import loss
+from evalreport.data.rows import InMemory, Rows
+from evalreport.stats.estimate import Estimate
+from evalreport.stats.influence_sums import influence_sums
+from evalreport.stats.intervals import with_interval
+from evalreport.stats.serial_variance import Variance, backtest_variance
+
+
+def rows_of(values, overlap=0):
+    """From a line for each series, and a column for each window."""
+    series, windows = (index.ravel() for index in np.indices(values.shape))
+    return Rows({"label": values.ravel(), "unit": series, "window": windows, "overlap": np.full(values.size, overlap)})
+
+
+def variance_of(*batches, overlap=0, between=None):
+    estimate = Estimate(0.0, lambda rows: rows["label"])
+    first, *others = (influence_sums([estimate], rows_of(batch, overlap))[0] for batch in batches)
+    sums = sum(others, first)
+    return backtest_variance(sums.windows, sums.row_squares, sums.units, between)
+
+
+def test_few_separate_windows_give_the_variance_of_clusters():
+    influences = np.random.default_rng(0).normal(size=(7, 3))
+    found = variance_of(influences[:3], influences[3:])
+    assert (found.value, found.df) == (close(3 * influences.sum(axis=0).var(ddof=1)), 2)
+
+
+def test_the_variance_of_overlapping_sums_is_unbiased():
+    rng = np.random.default_rng(0)
+    samples = [np.convolve(rng.normal(size=15), np.ones(4), "valid") for _ in range(2_000)]
+    estimated = np.mean([variance_of(sample[None], overlap=3).value for sample in samples])
+    exact = np.sum(np.convolve(np.ones(12), np.ones(4)) ** 2)
+    assert estimated == pytest.approx(exact, rel=0.08)
+
+
+def test_copies_of_a_series_add_the_covariance_of_each_pair():
+    series = np.random.default_rng(0).normal(size=5)
+    found = variance_of(np.tile(series, (12, 1)), between=Variance(1.0, 11))
+    assert found.value == close(1 + 12 * 11 * 5 * series.var(ddof=1))
+
+
+@pytest.mark.parametrize(("series", "shared"), [(1, 0), (30, 0), (30, 0.5)])
+def test_the_interval_of_a_skewed_loss_covers(series, shared):
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(1_500):
+        errors = np.sqrt(shared) * rng.normal(size=12) + np.sqrt(1 - shared) * rng.normal(size=(series, 12))
+        mse, count = float(np.mean(errors**2)), errors.size
+        estimate = Estimate(mse, lambda rows, mse=mse, count=count: (rows["label"] - mse) / count, size=count)
+        found = with_interval(estimate, InMemory(rows_of(errors**2)), loss("MSE", "predictions", ""))
+        covered += found.low <= 1 <= found.high
+    assert 0.925 < covered / 1_500 < 0.975
