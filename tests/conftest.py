@@ -6,6 +6,8 @@ import pytest
 from evalreport import cli
 from evalreport.data import batches
 from evalreport.ingest import readers
+from evalreport.ingest.formats import query, text, typed
+from evalreport.ingest.joins import pairing
 
 
 @dataclass
@@ -34,15 +36,18 @@ def command(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def streamed(tmp_path, monkeypatch):
-    """Saves a frame as a folder of files. From then on every table is streamed, in small batches."""
+    """Saves a frame as a folder of files. From then on every table but a frame is streamed, in small pieces."""
 
     def folder_of(frame, rows_a_file, cells_a_batch):
         for index, part in enumerate(frame.iter_slices(rows_a_file)):
             part.write_parquet(tmp_path / f"{index}.parquet")
         monkeypatch.setattr(readers, "is_too_large", lambda *_: True)
-        monkeypatch.setattr(readers, "BATCH_CELLS", cells_a_batch)
-        monkeypatch.setattr(batches, "BATCH_CELLS", 1)
+        for module in (readers, batches, pairing):
+            monkeypatch.setattr(module, "BATCH_CELLS", cells_a_batch)
         monkeypatch.setattr(batches, "LEAST_BATCH_ROWS", 1)
+        monkeypatch.setattr(typed, "BLOCK_CELLS", cells_a_batch)
+        monkeypatch.setattr(query, "FETCHED_CELLS", cells_a_batch)
+        monkeypatch.setattr(text, "BLOCK_BYTES", 8 * cells_a_batch)
         return tmp_path
 
     return folder_of

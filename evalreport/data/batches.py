@@ -43,7 +43,7 @@ class Store(Protocol):
         """The merged summaries of the items."""
 
 
-class _Stacked(Mapping[str, Array]):
+class Stacked(Mapping[str, Array]):
     """The columns of several parts, end to end. Each is read and joined only when it is asked for."""
 
     def __init__(self, parts: Sequence[Mapping[str, Array]]) -> None:
@@ -64,7 +64,7 @@ class _Stacked(Mapping[str, Array]):
 
 def _on_rows(function: Callable[[Rows], T], parts: Sequence[Mapping[str, Array]]) -> T:
     """Runs a function on one batch."""
-    return function(Rows(_Stacked(parts)))
+    return function(Rows(Stacked(parts)))
 
 
 def divided(columns: Mapping[str, Array] | Rows, roles: Iterable[str], groups: Array) -> dict[int, Columns]:

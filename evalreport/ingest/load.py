@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain
 
 import polars as pl
 
@@ -42,7 +41,7 @@ from evalreport.ingest.columns.unused import late_partition, likely_outputs, ref
 from evalreport.ingest.describe import describe
 from evalreport.ingest.formats.table import digest_of
 from evalreport.ingest.joins.feed import feed_roles, open_feed
-from evalreport.ingest.joins.labels import LabelTable
+from evalreport.ingest.joins.labels import LabelJoin
 from evalreport.ingest.joins.pairing import Pairing
 from evalreport.ingest.profiling.faults import CellLocator
 from evalreport.ingest.profiling.parsing import decimal_of, parse_blocks, used_positions
@@ -53,7 +52,7 @@ from evalreport.ingest.schema.detection import inputs_of, stated_outcomes
 from evalreport.ingest.schema.schema import Schema, make_schema
 from evalreport.ingest.sources.search import expand
 from evalreport.ingest.sources.source import Source, reading
-from evalreport.ingest.sources.tables import OpenTable, Tables
+from evalreport.ingest.sources.tables import Tables
 
 _FORMAT_OPTIONS = {
     "sheet": "a workbook",
@@ -80,21 +79,22 @@ class Loader:
             self._reviewed = model_under_review(self._all_models, config.model_column, config)
             self.tables = rows_of_model(self._all_models, config.model_column, self._reviewed)
         self.label_tables = open_feed(label_sources(config) if labels is None else labels, config)
+        self._opened = Tables([*self._all_models, *self.label_tables])
         refuse(self._idle_options())
 
     def load(self, cluster: Store | None = None) -> AuditData:
         """The validated rows, or an InputError that names what is wrong with the tables."""
-        reader = self._reader(cluster)
-        opened = [*self._all_models, *self.label_tables]
-        hashes = reader.hashes() if isinstance(reader, ClusterReader) else [None] * len(opened)
+        if cluster:
+            self._require_files()
         with ThreadPoolExecutor(1) as background:
-            inputs = background.map(partial(_hashed, self.roles), opened, hashes)
+            inputs = background.submit(_inputs, self._opened, self.roles, cluster)
+            reader = self._first_pass(cluster)
             table = self._profiled(reader)
             schema = make_schema(table)
             schema = replace(schema, notes=[*schema.notes, *self._notes(table), *self._unused_outputs(schema)])
-            coded = self._coded(reader, table, schema)
+            coded = self._second_pass(reader, table, schema)
             unmatched_labels = self._labels.unmatched if self._labels else 0
-            return describe(table, schema, coded, self.sources, list(inputs), unmatched_labels)
+            return describe(table, schema, coded, self.sources, inputs.result(), unmatched_labels)
 
     @cached_property
     def roles(self) -> Roles:
@@ -136,32 +136,42 @@ class Loader:
         if "min_slice_rows" in config.model_fields_set and not (config.slice_columns or config.feature or config.time):
             yield "--min-slice-rows pools small slices and periods: pass --slice or --time."
 
-    def _reader(self, cluster: Store | None) -> Reader:
+    def _require_files(self) -> None:
         are_files = all(source.content is None and not source.query for source in self.sources)
-        if cluster is None:
-            return LocalReader(self._blocks, self._block_roles, may_stream=are_files)
         if not are_files or self.label_tables or self._reviewed:
             raise InputError(
                 "--scheduler has workers read files. It cannot be used with --labels, --model-column, a query or a "
                 "frame."
             )
-        return ClusterReader(cluster, self.sources, self.roles, self.config, stated_outcomes(self.config))
+
+    def _first_pass(self, cluster: Store | None) -> Reader:
+        """Reads the predictions, each block with the other models' outputs and its labels."""
+        if cluster:
+            return ClusterReader(cluster, self.tables, self.roles, self.config, stated_outcomes(self.config))
+        blocks = self._pairing.paired(self._own_blocks()) if self._pairing else self._own_blocks()
+        blocks = self._labels.labelled(blocks, self._block_roles) if self._labels else blocks
+        return LocalReader(blocks, self._block_roles)
 
     def _parse(self, tables: Tables, roles: Roles) -> Iterator[ParsedBlock]:
         for opened in tables:
             yield from parse_blocks(opened.source, opened.table, roles, self.config, stated_outcomes(self.config))
 
+    def _own_blocks(self) -> Iterator[ParsedBlock]:
+        """The blocks of the predictions, with nothing joined to them."""
+        return self._parse(self.tables, self._own_roles)
+
     @cached_property
-    def _labels(self) -> LabelTable | None:
+    def _labels(self) -> LabelJoin | None:
         if not self.label_tables:
             return None
         roles = feed_roles(self.label_tables, self.tables, self.config)
-        blocks = [block for block in self._parse(self.label_tables, roles) if block.length]
-        if not blocks and self.config.default_label is None and self.config.label_delay is None:
+        read = partial(self._parse, self.label_tables, roles)
+        labels = LabelJoin(CellLocator(read, self.label_tables, roles, self.config))
+        if not labels.rows and self.config.default_label is None and self.config.label_delay is None:
             raise InputError(
                 f"{self.label_tables.first.name}: has a header but no rows, so no outcome has arrived yet."
             )
-        return LabelTable(blocks, CellLocator(lambda: blocks, roles, self.config))
+        return labels
 
     @cached_property
     def _own_roles(self) -> Roles:
@@ -183,12 +193,6 @@ class Loader:
         """The roles of the blocks, which have the outputs of paired models too."""
         return self._pairing.roles if self._pairing else self.roles
 
-    def _blocks(self) -> Iterator[ParsedBlock]:
-        """The parsed blocks of the predictions, each with the other models' outputs and its labels."""
-        blocks = self._parse(self.tables, self._own_roles)
-        blocks = self._pairing.paired(blocks) if self._pairing else blocks
-        yield from map(self._labels.label, blocks) if self._labels else blocks
-
     def _notes(self, table: ProfiledTable) -> Iterator[Text]:
         """What was joined to the rows, and what was not."""
         if self._reviewed and table.profile.repairs.other_models:
@@ -200,7 +204,7 @@ class Loader:
         yield from self._labels.notes() if self._labels else ()
 
     def _profiled(self, reader: Reader) -> ProfiledTable:
-        profile = reader.profile()
+        profile = reader.profile
         if not profile.rows and profile.repairs.filtered:
             raise InputError(
                 f"{self.tables.name}: none of its {profile.repairs.filtered:,} rows meets --where. Check the "
@@ -208,7 +212,12 @@ class Loader:
             )
         if not profile.rows:
             raise InputError(f"{self.tables.name}: has a header but no rows. Give a table with predictions in it.")
-        label_blocks = self._labels.blocks if self._labels else []
+
+        def blocks() -> Iterator[ParsedBlock]:
+            """A label is looked for in the feed first, where its line is."""
+            yield from self._labels.locator.blocks() if self._labels else ()
+            yield from reader.blocks()
+
         return ProfiledTable(
             name=self.tables.name,
             columns=list(self.tables.heads),
@@ -217,7 +226,7 @@ class Loader:
             profile=profile,
             decimal=decimal_of(self.tables.first, self.roles, self.config),
             rows=reader,
-            locator=CellLocator(lambda: chain(label_blocks, reader.blocks()), self._block_roles, self.config),
+            locator=CellLocator(blocks, self._opened, self._block_roles, self.config),
             unasked_labels=self._labels.unasked if self._labels else None,
         )
 
@@ -233,22 +242,28 @@ class Loader:
         )
         return [text] if names else []
 
-    def _coded(self, reader: Reader, table: ProfiledTable, schema: Schema) -> CodedRows:
-        """Runs the second pass, and refuses ids that must not repeat and do."""
-        rule = UniqueIds.needed_for(self.roles, self.tables.first.columns, joins_labels=bool(self.label_tables))
-        is_in_memory = reader.kept is not None
+    def _second_pass(self, reader: Reader, table: ProfiledTable, schema: Schema) -> CodedRows:
+        """Codes the rows, and refuses ids that must not repeat and do."""
         prefixed = any(source.partition for source in self.sources)
         due = labels_due(table, schema, prefixed)
-        code = partial(code_block, schema=schema, config=self.config, prefixed=prefixed, due=due)
-        coded = reader.coded(code, table.profile)
+        coded = reader.coded(partial(code_block, schema=schema, config=self.config, prefixed=prefixed, due=due))
+        rule = UniqueIds.needed_for(self.roles, self.tables.first.columns, joins_labels=bool(self.label_tables))
         if rule and coded.partitions:
-            rule.check(coded.partitions, table, self._blocks() if is_in_memory else ())
+            rule.check(coded.partitions, table, self._own_blocks if isinstance(reader, LocalReader) else None)
         return coded
 
 
-def _hashed(roles: Roles, opened: OpenTable, known_hash: str | None) -> Input:
-    """A table's entry in the provenance, with the hash of its bytes or else of its used columns."""
-    source, table = opened.source, opened.table
-    with reading(source):
-        digest = known_hash or source.sha256() or digest_of(table, used_positions(table, roles))
-    return Input(name=source.name, sha256=digest, partition=source.partition)
+def _inputs(tables: Tables, roles: Roles, cluster: Store | None) -> list[Input]:
+    """Each table's entry in the provenance, with the hash of its bytes or else of its used columns."""
+    sources = [opened.source for opened in tables]
+    if cluster:
+        of_bytes = cluster.reduce(lambda source: [source.sha256()], [source.absolute() for source in sources])
+    else:
+        of_bytes = [source.sha256() for source in sources]
+    inputs = []
+    for opened, digest in zip(tables, of_bytes, strict=True):
+        source, table = opened.source, opened.table
+        with reading(source):
+            sha256 = digest or digest_of(table, used_positions(table, roles))
+        inputs.append(Input(name=source.name, sha256=sha256, partition=source.partition))
+    return inputs

@@ -1,11 +1,11 @@
 """Where the two passes over the tables run: here, in memory or through temporary files, or on a cluster."""
 
 import math
-import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -14,26 +14,34 @@ from evalreport.core.config import Config
 from evalreport.core.partitions import PARTITIONS
 from evalreport.data import progress
 from evalreport.data.batches import BATCH_CELLS, Batches, Part, Store, bucket_of, divided
-from evalreport.data.disk import DiskStore
+from evalreport.data.disk import DiskStore, Spool
 from evalreport.data.parallel import streamed
 from evalreport.data.rows import Columns, Dataset, InMemory, Rows, merged, stacked
 from evalreport.ingest.coding.accounting import DATASETS, RowAccounting
 from evalreport.ingest.columns.roles import Roles
+from evalreport.ingest.formats.typed import Share
 from evalreport.ingest.outcomes import Outcomes
 from evalreport.ingest.profiling.parsing import parse_blocks
 from evalreport.ingest.profiling.profile import ParsedBlock, TableProfile
 from evalreport.ingest.profiling.profiled import Blocks
 from evalreport.ingest.sources.source import Source
+from evalreport.ingest.sources.tables import OpenTable, Tables
 
 T = TypeVar("T")
 Code = Callable[[ParsedBlock], tuple[dict[int, Columns], RowAccounting]]
 MEMORY_CELLS = 72_000_000  # about 1.3 GB at the peak of an audit
 _LEAST_STREAMED_ROWS = 1_000_000
+_BATCHES_A_TASK = 4  # of a cluster; many small tasks would swamp its scheduler
 
 
 def is_too_large(rows: int, roles: Roles) -> bool:
     """Whether a table should be kept out of memory."""
     return rows * max(3, len(roles.columns)) > MEMORY_CELLS and rows > _LEAST_STREAMED_ROWS
+
+
+def bucket_count(rows: int, columns: int) -> int:
+    """Enough buckets for each to fit in a batch."""
+    return max(1, math.ceil(rows * columns / BATCH_CELLS))
 
 
 @dataclass(frozen=True)
@@ -50,59 +58,63 @@ class CodedRows:
 
 
 class Reader(Blocks, Protocol):
-    """Runs the passes over the tables."""
+    """Has run the first pass over the tables, and runs the second."""
 
-    kept: list[ParsedBlock] | None  # all the blocks, while they are in memory
+    profile: TableProfile
 
-    def profile(self) -> TableProfile:
-        """Runs the first pass."""
-
-    def coded(self, code: Code, profile: TableProfile) -> CodedRows:
-        """Runs the second pass, which uses up the blocks that were kept."""
+    def coded(self, code: Code) -> CodedRows:
+        """Runs the second pass, after which the blocks are gone."""
 
 
 class LocalReader:
-    """Keeps the blocks of the first pass, unless they outgrow memory. Then the second pass reads them again."""
+    """Reads the tables once and keeps their blocks: in memory, or in temporary files once they outgrow it."""
 
-    def __init__(self, read: Callable[[], Iterator[ParsedBlock]], roles: Roles, may_stream: bool) -> None:
-        self._read, self._roles, self._may_stream = read, roles, may_stream
-        self.kept: list[ParsedBlock] | None = []
+    def __init__(self, blocks: Iterable[ParsedBlock], roles: Roles) -> None:
+        self.profile, self._roles = TableProfile(), roles
+        self._held: deque[ParsedBlock] = deque()
+        self._spooled: deque[Callable[[], ParsedBlock]] = deque()
+        spool, may_stream = Spool(), True
+        for block in blocks:
+            self.profile += block.profile
+            progress.report(f"{self.profile.rows:,} rows read")
+            self._held.append(block)
+            may_stream = may_stream and block.source.content is None  # a frame or a stream is in memory already
+            if may_stream and is_too_large(self.profile.rows, roles):
+                self._spooled.extend(map(spool.put, _emptied(self._held)))
 
     def blocks(self) -> Iterator[ParsedBlock]:
-        return self._read() if self.kept is None else iter(self.kept)
+        return chain((read() for read in self._spooled), self._held)
 
-    def profile(self) -> TableProfile:
-        profile = TableProfile()
-        for block in self._read():
-            profile += block.profile
-            progress.report(f"{profile.rows:,} rows read")
-            if self.kept is None or (self._may_stream and is_too_large(profile.rows, self._roles)):
-                self.kept = None
-            else:
-                self.kept.append(block)
-        return profile
+    def last_pass(self) -> Iterator[ParsedBlock]:
+        """The blocks, each of which gives back its room once it has been used."""
+        return chain((read() for read in _emptied(self._spooled)), _emptied(self._held))
 
     def reduce(self, summarise: Callable[[ParsedBlock], T]) -> T:
         return merged(map(summarise, self.blocks()))
 
-    def coded(self, code: Code, profile: TableProfile) -> CodedRows:
-        if self.kept is not None:
-            return _in_memory(code, self.kept, profile.rows)
-        divide = partial(_bucketed, code, _bucket_count(profile, self._roles))
-        return _in_batches(DiskStore(), divide, self._with_progress(profile), too_large=True)
+    def coded(self, code: Code) -> CodedRows:
+        if not self._spooled:
+            return _in_memory(code, self.last_pass(), self.profile.rows)
+        divide = partial(_bucketed, code, bucket_count(self.profile.rows, len(self._roles.columns)))
+        return _in_batches(DiskStore(), divide, self._with_progress(), too_large=True)
 
-    def _with_progress(self, profile: TableProfile) -> Iterator[ParsedBlock]:
+    def _with_progress(self) -> Iterator[ParsedBlock]:
         rows = 0
-        for block in self._read():
+        for block in self.last_pass():
             rows += block.length
-            progress.report(f"{rows:,} of {profile.rows:,} rows sorted into partitions")
+            progress.report(f"{rows:,} of {self.profile.rows:,} rows sorted into partitions")
             yield block
 
 
-def _in_memory(code: Code, blocks: list[ParsedBlock], rows: int) -> CodedRows:
-    """Empties the list as it goes. Each partition has room for all rows, but only the pages it fills take memory."""
+def _emptied(queue: deque[T]) -> Iterator[T]:
+    while queue:
+        yield queue.popleft()
+
+
+def _in_memory(code: Code, blocks: Iterable[ParsedBlock], rows: int) -> CodedRows:
+    """Each partition has room for all rows, but only the pages it fills take memory."""
     whole, filled, accounting = dict[int, Columns](), Counter[int](), RowAccounting()
-    for parts, counted in streamed(code, (blocks.pop(0) for _ in range(len(blocks)))):
+    for parts, counted in streamed(code, blocks):
         accounting += counted
         for partition, columns in parts.items():
             if partition not in whole:
@@ -137,41 +149,29 @@ class _Spread:
 
 
 class ClusterReader:
-    """Each file is read by a worker, where it lies."""
+    """Workers read the files where they lie, anew in each pass. A task is a file, or a share of a large one."""
 
-    kept: list[ParsedBlock] | None = None
-
-    def __init__(
-        self, store: Store, sources: Sequence[Source], roles: Roles, config: Config, outcomes: Outcomes | None
-    ) -> None:
+    def __init__(self, store: Store, tables: Tables, roles: Roles, config: Config, outcomes: Outcomes | None) -> None:
         self._store, self._roles = store, roles
-        self._sources = [
-            replace(source, location=os.path.abspath(source.location)) if "://" not in source.location else source
-            for source in sources
-        ]
-        self._read = partial(_blocks_of, roles, config, outcomes)
-
-    def blocks(self) -> Iterator[ParsedBlock]:
-        return (block for source in self._sources for block in self._read(source))
-
-    def profile(self) -> TableProfile:
-        read = self._read  # a function that travels must not capture the reader, which holds the client
-        return self._store.reduce(
-            lambda source: sum((block.profile for block in read(source)), TableProfile()), self._sources
+        self._tasks = [task for opened in tables for task in _tasks_of(opened, roles)]
+        # A function that travels must not capture the reader, which holds the client.
+        self._read = read = partial(_blocks_of, roles, config, outcomes)
+        self.profile = store.reduce(
+            lambda source: sum((block.profile for block in read(source)), TableProfile()), self._tasks
         )
 
-    def hashes(self) -> list[str | None]:
-        """Each file's SHA-256."""
-        return self._store.reduce(lambda source: [source.sha256()], self._sources)
+    def blocks(self) -> Iterator[ParsedBlock]:
+        return (block for source in self._tasks for block in self._read(source))
 
     def reduce(self, summarise: Callable[[ParsedBlock], T]) -> T:
         read = self._read
-        return merged(self._store.reduce(lambda source: [summarise(block) for block in read(source)], self._sources))
+        return merged(self._store.reduce(lambda source: [summarise(block) for block in read(source)], self._tasks))
 
-    def coded(self, code: Code, profile: TableProfile) -> CodedRows:
-        read, buckets = self._read, _bucket_count(profile, self._roles)
+    def coded(self, code: Code) -> CodedRows:
+        read, rows = self._read, self.profile.rows
+        buckets = bucket_count(rows, len(self._roles.columns))
 
-        def whole_file(source: Source) -> tuple[dict[_Bucket, Columns], _Spread]:
+        def one_task(source: Source) -> tuple[dict[_Bucket, Columns], _Spread]:
             gathered, total = dict[_Bucket, list[Columns]](), _Spread()
             for block in read(source):
                 parts, spread = _bucketed(code, buckets, block)
@@ -180,16 +180,17 @@ class ClusterReader:
                     gathered.setdefault(bucket, []).append(columns)
             return {bucket: stacked(parts) for bucket, parts in gathered.items()}, total
 
-        return _in_batches(self._store, whole_file, self._sources, is_too_large(profile.rows, self._roles))
+        return _in_batches(self._store, one_task, self._tasks, is_too_large(rows, self._roles))
+
+
+def _tasks_of(opened: OpenTable, roles: Roles) -> list[Source]:
+    source = opened.source.absolute()
+    shares = math.ceil(bucket_count(opened.table.divisible_rows, len(roles.columns)) / _BATCHES_A_TASK)
+    return [replace(source, share=Share(index, shares)) for index in range(shares)] if shares > 1 else [source]
 
 
 def _blocks_of(roles: Roles, config: Config, outcomes: Outcomes | None, source: Source) -> Iterator[ParsedBlock]:
     return parse_blocks(source, source.open(config), roles, config, outcomes)
-
-
-def _bucket_count(profile: TableProfile, roles: Roles) -> int:
-    """Enough buckets for each to fit in a batch."""
-    return math.ceil(profile.rows * len(roles.columns) / BATCH_CELLS)
 
 
 def _bucketed(code: Code, buckets: int, block: ParsedBlock) -> tuple[dict[_Bucket, Columns], _Spread]:

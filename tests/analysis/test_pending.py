@@ -9,7 +9,6 @@ from support import TASKS, outcome, table, values
 
 import evalreport
 from evalreport import InputError
-from evalreport.ingest import readers
 
 
 def halves(task="binary", rows=4_000):
@@ -66,13 +65,11 @@ def test_rows_after_the_last_label_are_pending_and_earlier_gaps_are_not():
     assert last.realised["prevalence"] == pytest.approx(span["y_true"].mean())
 
 
-def test_streamed_rows_give_the_same_figures(tmp_path, monkeypatch):
-    dated().write_parquet(path := tmp_path / "log.parquet")
-    in_memory = evalreport.audit(path, time="day")
-    monkeypatch.setattr(readers, "is_too_large", lambda rows, roles: True)
-    streamed = evalreport.audit(path, time="day")
-    assert values(streamed, "pending") == pytest.approx(values(in_memory, "pending"))
-    assert streamed.pending[0].days == in_memory.pending[0].days
+def test_streamed_rows_give_the_same_figures(streamed):
+    in_memory = evalreport.audit(dated(), time="day")
+    batched = evalreport.audit(streamed(dated(), rows_a_file=2_000, cells_a_batch=6_000), time="day")
+    assert values(batched, "pending") == pytest.approx(values(in_memory, "pending"))
+    assert batched.pending[0].days == in_memory.pending[0].days
 
 
 @pytest.mark.parametrize("task", TASKS)

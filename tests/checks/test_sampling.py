@@ -6,7 +6,6 @@ import pytest
 from support import outcome, table
 
 from evalreport import audit
-from evalreport.ingest import readers
 
 ROW, SCORE = pl.int_range(pl.len()), pl.col("y_score")
 
@@ -149,15 +148,12 @@ def test_scores_that_thin_out_and_fair_samples_pass(frame, options):
     assert ending(audit(frame, **options), "selective-labels") == "passed"
 
 
-def test_a_table_too_large_for_memory_gives_the_same_findings(tmp_path, monkeypatch):
+def test_a_table_too_large_for_memory_gives_the_same_findings(streamed):
     frame = labelled_where(ALERT).with_columns(row=ROW % 1_500, patient=ROW // 6, fold=ROW % 3)
-    for index, part in enumerate(frame.iter_slices(300)):
-        part.write_parquet(tmp_path / f"{index}.parquet")
+    folder = streamed(frame, rows_a_file=300, cells_a_batch=3_000)
     for options, id in (({"id": "row"}, "duplicate-rows"), ({"entity": "patient", "fold": "fold"}, "shared-entities")):
         whole = audit(frame, **CUT, **options)
-        with monkeypatch.context() as patch:
-            patch.setattr(readers, "is_too_large", lambda *_: True)
-            batched = audit(tmp_path, **CUT, **options)
+        batched = audit(folder, **CUT, **options)
         for check in (id, "selective-labels"):
             assert ending(whole, check) == "error"
             assert outcome(batched, check) == outcome(whole, check)

@@ -17,6 +17,7 @@ from support import COSTS, TASKS, close, costs_for, every_figure, flagged, free_
 
 from evalreport import InputError, SetupError, audit
 from evalreport.data import batches, cluster, coarse, progress
+from evalreport.data.disk import Spool
 from evalreport.ingest import readers
 
 
@@ -27,13 +28,13 @@ def in_files(frame, folder, files=6):
 
 
 @pytest.fixture
-def streamed(monkeypatch):
-    def run(folder, edges=300, **options):
+def coarsely(streamed, monkeypatch):
+    """Audits a frame as a table so large that its scores are kept in stretches."""
+
+    def run(frame, edges=300, **options):
+        folder = streamed(frame, rows_a_file=-(-frame.height // 6), cells_a_batch=30_000)
         with monkeypatch.context() as patch:
-            patch.setattr(readers, "is_too_large", lambda *_: True)
-            patch.setattr(readers, "BATCH_CELLS", 30_000)
-            for name, value in {"BATCH_CELLS": 30_000, "LEAST_BATCH_ROWS": 1, "EXACT_ROWS": 1_000}.items():
-                patch.setattr(batches, name, value)
+            patch.setattr(batches, "EXACT_ROWS", 1_000)
             patch.setattr(coarse, "POSITIVE_EDGES", edges)
             patch.setattr(coarse, "EDGES", 200)
             return audit(folder, **options)
@@ -84,32 +85,31 @@ def large(task, seed=0):
     ),
     ids=str,
 )
-def test_streaming_keeps_counts_costs_and_the_threshold_exact(seed, options, streamed, tmp_path):
+def test_streaming_keeps_counts_costs_and_the_threshold_exact(seed, options, coarsely):
     frame = large("binary", seed)
-    found = streamed(in_files(frame, tmp_path), **options)
+    found = coarsely(frame, **options)
     assert found.overall()["roc_auc"].error_bound > 0
     assert_within_bounds(found, audit(frame, **options))
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_streaming_every_task_with_folds(task, streamed, tmp_path):
+def test_streaming_every_task_with_folds(task, coarsely):
     frame, options = large(task), costs_for(task) | {"fold": "group", "weight": "w"}
     frame = frame.drop("partition") if task == "binary" else frame
-    assert_within_bounds(streamed(in_files(frame, tmp_path), **options), audit(frame, **options))
+    assert_within_bounds(coarsely(frame, **options), audit(frame, **options))
 
 
-def test_streaming_still_sees_a_threshold_tuned_on_test(streamed, tmp_path):
+def test_streaming_still_sees_a_threshold_tuned_on_test(coarsely):
     frame = large("binary")
     cut = audit({"validation": frame.filter(partition="test").drop("partition")}).thresholds[0].value
-    assert "threshold-on-test" in flagged(streamed(in_files(frame, tmp_path), threshold=cut))
+    assert "threshold-on-test" in flagged(coarsely(frame, threshold=cut))
 
 
-def test_streaming_names_a_recipe_that_the_audit_does_not_search_for(streamed, tmp_path):
+def test_streaming_names_a_recipe_that_the_audit_does_not_search_for(coarsely):
     frame = large("binary")
-    folder = in_files(frame, tmp_path)
     for partition, expected in (("test", [("error", True)]), ("validation", [])):
         positives = frame.filter(pl.col("y_true").cast(pl.Boolean), partition=partition)["y_score"].sort()
-        found = streamed(folder, threshold=positives[len(positives) // 5]).findings
+        found = coarsely(frame, threshold=positives[len(positives) // 5]).findings
         seen = [(one.severity, "recall of 80%" in one.seen["text"]) for one in found if one.id == "threshold-on-test"]
         assert seen == expected
 
@@ -117,10 +117,10 @@ def test_streaming_names_a_recipe_that_the_audit_does_not_search_for(streamed, t
 @pytest.mark.parametrize(
     "crowd", [lambda u: u**40, lambda u: 1 - 1e-9 * u, lambda u: np.where(u < 0.5, u * 1e-30, u.round(1))]
 )
-def test_the_auc_bound_holds_where_scores_crowd(crowd, streamed, tmp_path):
+def test_the_auc_bound_holds_where_scores_crowd(crowd, coarsely):
     rng = np.random.default_rng(0)
     frame = pl.DataFrame({"y_true": rng.random(500_000) < 0.5, "y_score": crowd(rng.random(500_000))})
-    found = streamed(in_files(frame, tmp_path), edges=coarse.POSITIVE_EDGES).overall()["roc_auc"]
+    found = coarsely(frame, edges=coarse.POSITIVE_EDGES).overall()["roc_auc"]
     assert abs(found.value - audit(frame).overall()["roc_auc"].value) <= found.error_bound + 1e-12 <= 1e-5
 
 
@@ -128,16 +128,15 @@ def test_streaming_reports_progress_and_bad_lines_and_leaves_no_file(streamed, t
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     said, frame = [], large("binary")
     token = progress.listener.set(said.append)
-    frame.write_csv(tmp_path / "t.csv")
-    streamed(tmp_path / "t.csv")
+    audit(streamed(frame, rows_a_file=30_000, cells_a_batch=30_000))
     progress.listener.reset(token)
     assert "30,000 rows read" in said and any("pass" in message for message in said)
     frame.with_columns(y_true=pl.when(pl.int_range(30_000) == 20_000).then(7).otherwise("y_true")).write_csv(
         tmp_path / "t.csv"
     )
     with pytest.raises(InputError, match="line 20002"):
-        streamed(tmp_path / "t.csv")
-    assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+        audit(tmp_path / "t.csv")
+    assert {path.name for path in tmp_path.iterdir()} == {"0.parquet", "t.csv"}
 
 
 @pytest.fixture(scope="module")
@@ -169,6 +168,39 @@ def test_a_cluster_gives_the_single_process_result(task, dask, tmp_path):
     found = audit(folder, scheduler=dask.scheduler_address, **options)
     assert "shared-rows" in flagged(found)
     assert_same(found, audit(folder, **options))
+
+
+def test_one_large_file_is_shared_out_among_the_workers(dask, tmp_path, monkeypatch):
+    rows, path, tasks = 1_200_000, tmp_path / "log.parquet", []
+    frame = table(rows=300).select(pl.all().gather(np.random.default_rng(0).integers(300, size=rows)))
+    frame = frame.with_columns(keep=pl.int_range(rows) % 50 == 0)
+    total = frame.select(partition=None, y_true=pl.sum("y_true"), y_score=pl.sum("y_score"), keep=True)
+    pl.concat([frame, total], how="vertical_relaxed").write_parquet(path)
+    spread = cluster.ClusterStore.spread
+
+    def counting(self, divide, items):
+        tasks.append(len(items))
+        return spread(self, divide, items)
+
+    monkeypatch.setattr(cluster.ClusterStore, "spread", counting)
+    monkeypatch.setattr(readers, "BATCH_CELLS", 300_000)
+    found, expected = audit(path, where="keep", scheduler=dask.scheduler_address), audit(path, where="keep")
+    assert_same(found, expected)
+    assert tasks[0] > 2 and (found.rows, found.notes) == (expected.rows, expected.notes)
+    assert (found.rows.read, found.rows.used) == (rows, rows / 50)
+
+    frame.with_columns(frame["y_score"].scatter(900_000, np.inf)).write_parquet(path)
+    with pytest.raises(InputError, match="row 900001"):
+        audit(path, where="keep", scheduler=dask.scheduler_address)
+
+
+def test_a_spool_gives_back_more_than_it_holds_in_memory_and_names_a_folder_that_cannot_take_it(tmp_path, monkeypatch):
+    values, spool = np.arange(3_000_000), Spool()
+    kept = [spool.put({"values": values + copy}) for copy in range(2)]
+    assert [(read()["values"] - values).max() for read in kept] == [0, 1]
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    with pytest.raises(SetupError, match="TMPDIR"):
+        Spool().put_array(np.tile(values, 2))
 
 
 def test_a_cluster_reads_sets_of_labels(dask, tmp_path):
@@ -228,7 +260,7 @@ def test_a_cluster_with_another_installation_is_refused(odd, package, words, tmp
             audit(tmp_path / "t.csv", scheduler=address)
 
 
-def test_features_give_the_same_spots_streamed_and_on_a_cluster(streamed, dask, tmp_path):
+def test_features_give_the_same_spots_streamed_and_on_a_cluster(coarsely, dask, tmp_path):
     frame, options = faults.blurred_spot(np.random.default_rng(0), 6_000, 1)
     frame = frame.with_columns(x_1=pl.col("x_1") + faults.TEST, x_leak="y_true")
     folder = in_files(frame, tmp_path)
@@ -240,5 +272,5 @@ def test_features_give_the_same_spots_streamed_and_on_a_cluster(streamed, dask, 
     expected = summary(audit(folder, **options))
     assert expected[0] and set(expected[1]) == {"lone-feature", "moved-feature"}
     assert summary(audit(folder, scheduler=dask.scheduler_address, **options)) == expected
-    found = streamed(folder, **options)  # its quantiles may be coarse
+    found = coarsely(frame, **options)  # its quantiles may be coarse
     assert summary(found)[1] == expected[1] and found.spots[0].features == ["x_0", "x_shop"]

@@ -194,8 +194,8 @@ def test_a_private_certificate_is_trusted_through_the_bundle(keys, tmp_path, mon
         monkeypatch.setenv("AWS_CA_BUNDLE", certificate)
         for place in ("all.csv", "hive"):
             assert every_figure(audit(f"s3://scores/{place}")) == close(EXPECTED)
-        scan = s3.scan_parquet("s3://scores/large.parquet")
-        assert scan.tail(3).collect().equals(large.tail(3)) and scan.collect().equals(large)
+        blocks = s3.open_parquet("s3://scores/large.parquet").blocks([0])
+        assert pl.concat(block.frame for block in blocks).to_series().equals(large["noise"])
 
 
 @pytest.mark.parametrize("attempts", [1, 3])

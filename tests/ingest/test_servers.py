@@ -63,6 +63,16 @@ def test_postgresql_with_credentials_from_the_environment(postgresql, monkeypatc
     assert every_figure(joined) == close(EXPECTED)
 
 
+def test_postgresql_is_fetched_in_pieces_and_may_fail_in_any(postgresql, streamed):
+    url = f"postgresql://auditor:{SECRET}@{postgresql}"
+    whole = audit(url, query="SELECT * FROM scores", id="id")
+    streamed(TABLE.clear(), rows_a_file=1, cells_a_batch=100)
+    pieced = audit(url, query="SELECT * FROM scores", id="id")
+    assert every_figure(pieced) == close(every_figure(whole)) and pieced.rows == whole.rows
+    with pytest.raises(InputError, match="division by zero"):
+        audit(url, query="SELECT n % 2 AS y_true, 1.0 / (500 - n) AS y_score FROM generate_series(1, 600) AS n")
+
+
 @pytest.mark.parametrize("url", ["postgresql://auditor:{}@{}", "postgres://{1}?user=auditor&password={0}"])
 def test_a_password_in_the_address_appears_nowhere(url, postgresql, command, tmp_path):
     outputs = [part for kind in ("json", "html", "md", "xml") for part in ("-o", f"report.{kind}")]
@@ -153,6 +163,17 @@ def test_mariadb_with_credentials_from_the_environment(scheme, mariadb, monkeypa
     result = audit(f"{scheme}://{mariadb[0]}", query=query)
     assert every_figure(result) == close(EXPECTED)
     assert "hidden" not in result.provenance.model_dump_json()
+
+
+def test_mariadb_keeps_the_rows_until_they_are_fetched(mariadb, streamed, monkeypatch):
+    fetch, sizes = pymysql.cursors.SSCursor.fetchmany, []
+    monkeypatch.setattr(pymysql.cursors.SSCursor, "fetchmany", lambda *given: sizes.append(given[1]) or fetch(*given))
+    streamed(TABLE.clear(), rows_a_file=1, cells_a_batch=150)
+    url = f"mysql://auditor:{SECRET}@{mariadb[0]}"
+    assert every_figure(audit(url, query="SELECT * FROM scores")) == close(EXPECTED)
+    assert len(sizes) > 5 and max(sizes) == 50
+    with pytest.raises(InputError, match="out of range"):
+        audit(url, query="SELECT seq % 2 AS y_true, 500 - seq AS y_score FROM seq_1_to_600")
 
 
 def test_a_mariadb_password_appears_nowhere(mariadb, command):

@@ -8,8 +8,6 @@ import pytest
 from support import close, every_figure, flagged, table, values
 
 from evalreport import InputError, audit
-from evalreport.ingest import readers
-from evalreport.ingest.joins import pairing
 
 ROWS = 300
 STACKED = {"model_column": "version", "model": "1.10", "id": "request"}
@@ -46,16 +44,13 @@ def test_models_in_rows_are_models_in_columns(task, option, tmp_path):
     assert (result.rows.read, result.rows.used, result.rows.other_models) == (600, 300, 300)
 
 
-def test_they_are_paired_in_batches_when_streamed_filtered_and_joined_to_labels(tmp_path, monkeypatch):
+def test_they_are_paired_in_batches_when_streamed_filtered_and_joined_to_labels(streamed):
     first, second = two_models()
     log = shuffled(first, second, second.with_columns(version=pl.lit("retired")))
-    for number, part in enumerate(log.drop("y_true").iter_slices(200)):
-        part.write_parquet(tmp_path / f"{number}.parquet")
     options = STACKED | {"threshold": {"1.10": 0.4, "1.1": 0.6}}
     expected = every_figure(audit(pl.concat([first, second]), **options))
-    monkeypatch.setattr(readers, "is_too_large", lambda *_: True)
-    monkeypatch.setattr(pairing, "BATCH_CELLS", 400)
-    result = audit(tmp_path, where="version <> 'retired'", labels=first["request", "y_true"], **options)
+    folder = streamed(log.drop("y_true"), rows_a_file=200, cells_a_batch=400)
+    result = audit(folder, where="version <> 'retired'", labels=first["request", "y_true"], **options)
     assert every_figure(result) == close(expected)
 
 

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.core.config import Config
 from evalreport.core.errors import refuse
 from evalreport.core.roles import FOLD, ID, PARTITION, REPEAT, Role, RoleKind
-from evalreport.data.keys import MIX, key_counts
-from evalreport.data.rows import NO_KEY, Array, Dataset
+from evalreport.data.batches import Part
+from evalreport.data.disk import DiskStore
+from evalreport.data.keys import key_counts
+from evalreport.data.rows import NO_KEY, Array, Columns, Dataset
 from evalreport.ingest.cells.names import column_key
-from evalreport.ingest.cells.words import Words
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.profiling.profile import Fault, ParsedBlock
+from evalreport.ingest.joins.buckets import by_id, columns_in, counted, id_buckets
+from evalreport.ingest.joins.keyed import scoped_ids
+from evalreport.ingest.profiling.faults import SHOWN, Reread, id_faults
+from evalreport.ingest.profiling.profile import ParsedBlock
 from evalreport.ingest.profiling.profiled import ProfiledTable
 from evalreport.ingest.window import are_audited
 
-_SHOWN = 3
 _COUNTS_TWICE = (
     "is a duplicate, so its label would count twice. Keep one row for each id, or pass --model-column if the rows are "
     "different models'"
@@ -47,46 +49,31 @@ class UniqueIds:
             return cls((PARTITION,), _COUNTS_TWICE)
         return None
 
-    def check(self, partitions: Mapping[str, Dataset], table: ProfiledTable, blocks: Iterable[ParsedBlock]) -> None:
+    def check(self, partitions: Mapping[str, Dataset], table: ProfiledTable, blocks: Reread | None) -> None:
         """Checks the rows that are used, so a repeat outside the window stops nothing.
 
-        `blocks` are read only to name the lines, and may be none where the table is too large for that.
+        `blocks` reads the table again, only to name the lines. It is None where that would take too long.
         """
         counts = key_counts(partitions, "id", by_fold=FOLD in self.within)
         broken = [name for name in partitions if counts["repeated", name]]
-        if broken and (blocks := list(blocks)):
-            refuse(table.locator.messages(self._repeats(blocks, table.config)))
+        if broken and blocks:
+            rows = self._first_repeats(blocks(), table)
+            refuse(table.locator.messages(id_faults(blocks(), rows, self.what)))
         refuse(f"{table.name}: an id of the {name} rows {self.what}." for name in broken)
 
-    def _repeats(self, blocks: Sequence[ParsedBlock], config: Config) -> list[Fault]:
+    def _first_repeats(self, blocks: Iterable[ParsedBlock], table: ProfiledTable) -> list[int]:
         """The first few rows whose id an earlier row has."""
-        keys = np.concatenate(
-            [np.where(are_audited(block, config), scoped_ids(block, self.within), NO_KEY) for block in blocks]
-        )
-        ordered = np.sort(keys[keys != NO_KEY])
-        repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])[:_SHOWN]
-        return id_faults(blocks, np.array([np.flatnonzero(keys == key)[1] for key in repeated]), self.what)
+        store, buckets = DiskStore(), id_buckets(table.profile.rows)
 
+        def spread(item: tuple[Array, ParsedBlock]) -> tuple[dict[int, Columns], int]:
+            rows, block = item
+            ids = np.where(are_audited(block, table.config), scoped_ids(block, self.within), NO_KEY)
+            return by_id({"id": ids, "row": rows}, buckets), 0
 
-def id_faults(blocks: Sequence[ParsedBlock], rows: Array, what: str) -> list[Fault]:
-    """A fault in the id of the first few of these rows, which count through all the blocks."""
-    starts = np.cumsum([0, *(block.length for block in blocks)])
-    faults = []
-    for row in rows[:_SHOWN]:
-        index = int(starts.searchsorted(row, "right")) - 1
-        faults.append(Fault(blocks[index].source, blocks[index].row(row - starts[index]), Role(ID), "", what))
-    return faults
+        def repeats(parts: list[Part]) -> list[int]:
+            columns = columns_in(parts)
+            _, firsts = np.unique(columns["id"], return_index=True)
+            return np.delete(columns["row"], firsts)[:SHOWN].tolist()
 
-
-def scoped_ids(block: ParsedBlock, within: tuple[RoleKind, ...]) -> Array:
-    """Each row's id, hashed with its values in these columns and with its table's partition."""
-    ids = scoped = block.array(Role(ID))
-    for kind in within:
-        words = block.columns.get(Role(kind))
-        if isinstance(words, Words):
-            by_code = [hash((kind.name, value, block.source.partition)) for value in (*words.values, None)]
-            salts = np.array(by_code)[words.codes]
-        else:
-            salts = np.array([hash((kind.name, block.source.partition))])
-        scoped = (scoped ^ (scoped >> 31)) * MIX + salts  # a plain sum would give two folds one salt
-    return np.where(ids == NO_KEY, NO_KEY, scoped)
+        parts, _ = store.spread(spread, counted(blocks))
+        return sorted(store.reduce(repeats, list(parts.values())))[:SHOWN] if parts else []

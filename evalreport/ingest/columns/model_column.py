@@ -23,7 +23,7 @@ class _OneModel:
         self._lookup, self._model = ColumnLookup.find(opened.table, opened.source, Role(MODEL), column), model
         self.positions = self._lookup.positions
 
-    def keeps(self, block: Block, start: int) -> Array:
+    def keeps(self, block: Block) -> Array:
         return (_names(self._lookup.cells(block.frame, {})) == self._model).fill_null(False).to_numpy()
 
     def counted(self, rows: int) -> Repairs:

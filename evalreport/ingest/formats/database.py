@@ -5,15 +5,14 @@ import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from evalreport.core.errors import InputError, SetupError, quoted
 from evalreport.core.redaction import redacted
-from evalreport.ingest.formats.table import FrameTable, Table
+from evalreport.ingest.formats.query import failed, refused, require_columns, table_of_cursor, table_of_frames
+from evalreport.ingest.formats.table import Table
 
-ADVICE = "Check --query: it must be one SELECT, and is run read-only."
 _PRAGMAS_OF_VIRTUAL_TABLES = ("data_version", "page_size")  # full-text and R-tree tables read these themselves
 
 
@@ -25,9 +24,9 @@ def read_sqlite(path: str, query: str | None) -> Table:
                 query = _query_of_only_table(path, _sqlite_tables(connection))
             connection.execute("PRAGMA query_only = ON")
             connection.set_authorizer(_authorize)
-            return table_of(path, connection.execute(query))
+            return table_of_cursor(path, connection.execute(query))
     except (sqlite3.Error, pl.exceptions.PolarsError) as error:
-        raise InputError(f"{path}: the query failed ({error}). {ADVICE}") from error
+        raise failed(path, error) from error
 
 
 def _sqlite_tables(connection: sqlite3.Connection) -> dict[tuple[str, ...], str]:
@@ -80,12 +79,13 @@ def read_duckdb(path: str, query: str | None) -> Table:
                 }
                 query = _query_of_only_table(path, kinds)
             if [statement.type for statement in connection.extract_statements(query)] != [duckdb.StatementType.SELECT]:
-                raise InputError(f"{path}: the query is not run. {ADVICE}")
+                raise refused(path)
             rows = connection.sql(query)
-            _refuse_repeated(path, rows.columns)
-            return FrameTable(path, pl.DataFrame(rows).lazy())
+            require_columns(path, rows.columns)
+            scan = pl.scan_arrow_c_stream(rows)
+            return table_of_frames(path, scan.collect_schema(), scan.collect_batches())
     except (duckdb.Error, pl.exceptions.PolarsError) as error:
-        raise InputError(f"{path}: the query failed ({str(error).splitlines()[0]}). {ADVICE}") from None
+        raise failed(path, error) from None
 
 
 def read_postgresql(url: str, query: str | None) -> Table:
@@ -114,24 +114,6 @@ def read_postgresql(url: str, query: str | None) -> Table:
             connection.read_only = True
             # The server prepares a named cursor's statement, and takes one query alone: no COMMIT, COPY, DO or CALL.
             with connection.cursor(name="evalreport") as cursor:
-                return table_of(name, cursor.execute(query))
+                return table_of_cursor(name, cursor.execute(query))
     except (psycopg.Error, pl.exceptions.PolarsError) as error:
-        raise InputError(f"{name}: the query failed ({str(error).splitlines()[0]}). {ADVICE}") from None
-
-
-def table_of(name: str, cursor: Any) -> Table:
-    """The rows of a cursor whose query has been run."""
-    if not cursor.description:
-        raise InputError(f"{name}: the query gives no columns. {ADVICE}")
-    columns = [column[0] for column in cursor.description]
-    _refuse_repeated(name, columns)
-    frame = pl.DataFrame(list(cursor.fetchall()), schema=columns, orient="row", infer_schema_length=None)
-    objects = [
-        pl.Series(column.name, [cell and str(cell) for cell in column]) for column in frame if column.dtype == pl.Object
-    ]
-    return FrameTable(name, frame.with_columns(objects).lazy())
-
-
-def _refuse_repeated(name: str, columns: list[str]) -> None:
-    if repeated := sorted({column for column in columns if columns.count(column) > 1}):
-        raise InputError(f"{name}: the query gives {quoted(repeated)} more than once. Rename columns with AS.")
+        raise failed(name, error) from None

@@ -25,7 +25,8 @@ from evalreport.ingest.formats.dialect import (
     line_cells,
 )
 from evalreport.ingest.formats.header import RowPattern, is_number, numbered_columns, require_header
-from evalreport.ingest.formats.table import HEAD_ROWS, Block, Repairs, Table
+from evalreport.ingest.formats.non_rows import without_non_rows
+from evalreport.ingest.formats.table import HEAD_ROWS, Block, Repairs, Table, numbered
 from evalreport.ingest.formats.text import Opener, text_blocks
 from evalreport.ingest.formats.totals import is_total_word
 from evalreport.ingest.formats.trec import trec_columns
@@ -79,9 +80,11 @@ class DelimitedTable(Table):
             if frame is None or self._may_be_misread(frame, body):
                 frame, stray_quotes = self._parsed_slowly(body)
             self._require_whole_last_row(body)
-            return self.block_of(frame, columns, Repairs(stray_quotes=stray_quotes), self._empty_sets(frame, body))
+            block = Block(frame, frame.height, repairs=Repairs(stray_quotes=stray_quotes))
+            header = self.columns if self.has_header else None
+            return without_non_rows(block, header, columns[0], self._empty_sets(frame, body))
 
-        return streamed(parse, self._bodies(), ahead=1)
+        return numbered(streamed(parse, self._bodies(), ahead=1))
 
     @cached_property
     def _holds_only_sets(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from evalreport.data.rows import Array
-from evalreport.ingest.formats.table import Block, Repairs, Table
+from evalreport.ingest.formats.table import Block, Repairs, Selection, Table
 
 
 class RowFilter(Protocol):
@@ -15,8 +15,8 @@ class RowFilter(Protocol):
 
     positions: list[int]  # the columns that it reads
 
-    def keeps(self, block: Block, start: int) -> Array:
-        """Which rows of the block's frame pass. The block starts at the table's row `start`."""
+    def keeps(self, block: Block) -> Array:
+        """Which rows of the block's frame pass."""
 
     def counted(self, rows: int) -> Repairs:
         """How rows that did not pass are accounted for."""
@@ -30,35 +30,30 @@ class FilteredTable(Table):
         self._whole, self._filter = whole, row_filter
         self.options, self.usual_decimal, self.has_header = whole.options, whole.usual_decimal, whole.has_header
 
-    def blocks(self, columns: Sequence[int], numbers: Sequence[int] = ()) -> Iterator[Block]:
-        return self._filtered(self._whole.blocks(*self._widened(columns, numbers)))
+    @property
+    def divisible_rows(self) -> int:
+        return self._whole.divisible_rows
 
-    def blocks_without_totals(
-        self, columns: Sequence[int], numbers: Sequence[int], amounts: Sequence[int], decimal: str | None
-    ) -> Iterator[Block]:
+    def blocks(self, columns: Sequence[int], numbers: Sequence[int] = ()) -> Iterator[Block]:
+        return map(self._filtered, self._whole.blocks(self._with_own(columns), self._without_own(numbers)))
+
+    def blocks_without_totals(self, selection: Selection) -> Iterator[Block]:
         """A total sums the whole table, so it is looked for before the filter."""
-        return self._filtered(self._whole.blocks_without_totals(*self._widened(columns, numbers), amounts, decimal))
+        columns, numbers = self._with_own(selection.columns), self._without_own(selection.numbers)
+        return map(
+            self._filtered, self._whole.blocks_without_totals(replace(selection, columns=columns, numbers=numbers))
+        )
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return self._whole.places(rows)
 
-    def _widened(self, columns: Sequence[int], numbers: Sequence[int]) -> tuple[list[int], list[int]]:
-        """The columns with those of the filter, which sees text as it is written: 1.10 is not 1.1."""
-        own = self._filter.positions
-        return list(dict.fromkeys([*columns, *own])), [position for position in numbers if position not in own]
+    def _with_own(self, columns: Sequence[int]) -> list[int]:
+        return list(dict.fromkeys([*columns, *self._filter.positions]))
 
-    def _filtered(self, blocks: Iterator[Block]) -> Iterator[Block]:
-        start = 0
-        for block in blocks:
-            keeps = self._filter.keeps(block, start)
-            start += block.length
-            if keeps.all():
-                yield block
-                continue
-            kept = np.flatnonzero(keeps)
-            yield replace(
-                block,
-                frame=block.frame.filter(keeps),
-                kept=kept if block.kept is None else block.kept[kept],
-                repairs=block.repairs + self._filter.counted(len(keeps) - len(kept)),
-            )
+    def _without_own(self, numbers: Sequence[int]) -> list[int]:
+        """The filter sees text as it is written: 1.10 is not 1.1."""
+        return [position for position in numbers if position not in self._filter.positions]
+
+    def _filtered(self, block: Block) -> Block:
+        is_kept = self._filter.keeps(block)
+        return block.only(is_kept, self._filter.counted(len(is_kept) - int(np.count_nonzero(is_kept))))

@@ -1,7 +1,6 @@
 """SQL queries on MySQL, MariaDB and any other database that SQLAlchemy reaches."""
 
 import os
-from contextlib import closing
 from typing import Any
 
 import polars as pl
@@ -9,7 +8,7 @@ import sqlglot
 
 from evalreport.core.errors import InputError, SetupError
 from evalreport.core.redaction import redacted
-from evalreport.ingest.formats.database import ADVICE, table_of
+from evalreport.ingest.formats.query import failed, refused, table_of_rows
 from evalreport.ingest.formats.table import Table
 
 _MYSQL = ("mysql", "mariadb")
@@ -31,26 +30,35 @@ def read_server(url: str, query: str | None) -> Table:
     if query is None:
         raise InputError(f"{name}: say which rows to read with --query.")
     if not _is_one_select(query, backend):
-        raise InputError(f"{name}: the query is not run. {ADVICE}")
-    driver_error = engine.dialect.loaded_dbapi.Error
+        raise refused(name)
     try:
-        connection = engine.raw_connection()
+        connection = engine.connect()
     except Exception as error:  # a driver may raise anything at a parameter that it does not know, and quote it
-        cause = _MYSQL_CAUSES.get(error.args[0]) if backend in _MYSQL and error.args else None
+        raised = _of_driver(error)
+        cause = _MYSQL_CAUSES.get(raised.args[0]) if backend in _MYSQL and raised.args else None
         login = "MYSQL_USER and MYSQL_PWD" if backend in _MYSQL else "the user and password"
         raise InputError(
-            f"{name}: cannot connect ({cause or type(error).__name__}). Check the address, and {login}."
+            f"{name}: cannot connect ({cause or type(raised).__name__}). Check the address, and {login}."
         ) from None
+    from sqlalchemy.exc import SQLAlchemyError
+
     try:
-        with closing(connection), closing(connection.cursor()) as cursor:
+        with connection:
             if backend in _MYSQL:
-                cursor.execute("SET time_zone = '+00:00'")  # a TIMESTAMP is given in the session's zone
-                cursor.execute("START TRANSACTION READ ONLY")
-            cursor.execute(query)
-            return table_of(name, cursor)
-    except (driver_error, pl.exceptions.PolarsError) as error:
-        cause = str(error.args[-1] if error.args else type(error).__name__).partition("\n")[0]
-        raise InputError(f"{name}: the query failed ({cause}). {ADVICE}") from None
+                connection.exec_driver_sql("SET time_zone = '+00:00'")  # a TIMESTAMP is given in the session's zone
+                connection.exec_driver_sql("START TRANSACTION READ ONLY")
+            # The rows stay on the server until they are fetched, and a % in the query marks no parameter.
+            options = {"stream_results": True, "no_parameters": True}
+            with connection.exec_driver_sql(query, execution_options=options) as rows:
+                return table_of_rows(name, list(rows.keys()), rows.fetchmany)
+    except (SQLAlchemyError, pl.exceptions.PolarsError) as error:
+        raised = _of_driver(error)
+        raise failed(name, raised.args[-1] if raised.args else type(raised).__name__) from None
+
+
+def _of_driver(error: Exception) -> Exception:
+    """The driver's own error, where SQLAlchemy has wrapped one. The wrapper would quote the whole query."""
+    return getattr(error, "orig", None) or error
 
 
 def _engine(url: str, backend: str) -> Any:

@@ -10,6 +10,13 @@ Opener = Callable[[], BinaryIO]
 BLOCK_BYTES = 1 << 23
 
 
+class LongLineError(InputError):
+    @classmethod
+    def of(cls, name: str) -> "LongLineError":
+        limit = limits.LINE_BYTES >> 20
+        return cls(f"{name}: has a line of over {limit} MB, the limit. Give a table with one row on each line.")
+
+
 def to_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
     """A byte-order mark decides; else valid UTF-8 is UTF-8, and the rest is Windows-1252."""
     if not encoding and data.isascii():
@@ -28,38 +35,42 @@ def whole_text(opener: Opener, name: str, encoding: str | None, breaks: bytes = 
     with opener() as file:
         while chunk := file.read(limits.LINE_BYTES):
             if len(chunk) == limits.LINE_BYTES and not any(byte in chunk for byte in breaks):
-                raise _too_long(name)
+                raise LongLineError.of(name)
             chunks.append(chunk)
     return to_utf8(b"".join(chunks), name, encoding)
 
 
-def text_blocks(opener: Opener, name: str, encoding: str | None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
-    """Blocks that end at a line's end, outside any quoted field."""
+def text_blocks(
+    opener: Opener, name: str, encoding: str | None, size: int | None = None, quotes_span_lines: bool = True
+) -> Iterator[bytes]:
+    """Blocks of about `size` bytes that end at a line's end, outside any quoted field."""
+    size = size or BLOCK_BYTES
     with opener() as file:
         block = file.read(size)
-        if b"\0" in block[:200] or (b"\r" in block and b"\n" not in block):
+        if b"\0" in block[:200] or (b"\n" not in block and b"\r" in block):
             text = whole_text(opener, name, encoding)  # UTF-16 and old Mac text have no plain line feed to cut at
             yield text if b"\n" in text else text.replace(b"\r", b"\n")
             return
         while block:
-            lines = [block, _line(file, name)]
-            unclosed = sum(line.count(b'"') for line in lines if b'"' in line) % 2
-            room = limits.LINE_BYTES  # a quote that stays open for longer is a stray one
-            while unclosed and lines[-1] and room > 0:
-                lines.append(_line(file, name))
-                unclosed ^= lines[-1].count(b'"') % 2
-                room -= len(lines[-1])
-            yield to_utf8(b"".join(lines), name, encoding)
+            block += _line(file, name)
+            if quotes_span_lines and b'"' in block and block.count(b'"') % 2:
+                block += _rest_of_quote(file, name)
+            yield to_utf8(block, name, encoding)
             block = file.read(size)
+
+
+def _rest_of_quote(file: BinaryIO, name: str) -> bytes:
+    """The lines up to the one that closes an open quote. One that stays open for longer than a line may be is stray."""
+    lines, length = [], 0
+    while length < limits.LINE_BYTES and (line := _line(file, name)):
+        lines.append(line)
+        length += len(line)
+        if line.count(b'"') % 2:
+            break
+    return b"".join(lines)
 
 
 def _line(file: BinaryIO, name: str) -> bytes:
     if len(line := file.readline(limits.LINE_BYTES)) == limits.LINE_BYTES:
-        raise _too_long(name)
+        raise LongLineError.of(name)
     return line
-
-
-def _too_long(name: str) -> InputError:
-    return InputError(
-        f"{name}: has a line of over {limits.LINE_BYTES >> 20} MB, the limit. Give a table with one row on each line."
-    )

@@ -70,11 +70,11 @@ class Where:
             column.replace(exp.column(f"c{self._mentions.index(mention)}"))
         self._sql = f"SELECT {tree.sql(_DIALECT, comments=False)} AS kept FROM self"
         self.positions = [mention.position for mention in self._mentions if mention.position is not None]
-        self.keeps(Block(table.head.clear(), 0), 0)  # a dry run refuses a bad condition too
+        self.keeps(Block(table.head.clear(), 0))  # a dry run refuses a bad condition too
 
-    def keeps(self, block: Block, start: int) -> Array:
+    def keeps(self, block: Block) -> Array:
         """As in SQL, a row for which the condition is NULL is not kept."""
-        cells = {f"c{index}": self._read(mention, block, start) for index, mention in enumerate(self._mentions)}
+        cells = {f"c{index}": self._read(mention, block) for index, mention in enumerate(self._mentions)}
         try:
             kept = pl.DataFrame(cells).sql(self._sql).to_series()
         except pl.exceptions.PolarsError as error:
@@ -167,7 +167,7 @@ class Where:
         odd = (truths.is_null() & ~_is_missing(words)).arg_true().to_numpy()
         return Parsed(truths.to_numpy(), {"is neither true nor false": odd})
 
-    def _read(self, mention: _Mention, block: Block, start: int) -> pl.Series:
+    def _read(self, mention: _Mention, block: Block) -> pl.Series:
         cells, kind = self._cells(mention.name, block.frame), mention.kind
         if kind is _Kind.TEXT:
             return _text(cells)
@@ -185,7 +185,7 @@ class Where:
         for what, rows in parsed.faults.items():
             if len(rows):
                 row = int(rows[0])
-                [place] = self._table.places([start + (row if block.kept is None else int(block.kept[row]))])
+                [place] = self._table.places([block.start + (row if block.kept is None else int(block.kept[row]))])
                 raise InputError(
                     f"{self._table.name}, {place}, column {mention.name!r}, named in --where: "
                     f"{quoted([str(cells[row])])} {what}."

@@ -9,6 +9,7 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted, suggestion
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.formats.header import find_header, numbered_columns, require_header
+from evalreport.ingest.formats.non_rows import without_non_rows
 from evalreport.ingest.formats.table import HEAD_ROWS, Block, Table
 
 _TITLE_ROWS = 60
@@ -41,7 +42,8 @@ class WorkbookTable(Table):
         super().__init__(name, header, self._cells.head(HEAD_ROWS))
 
     def blocks(self, columns: Sequence[int], numbers: Sequence[int] = ()) -> Iterator[Block]:
-        yield self.block_of(self._cells, columns)
+        header = self.columns if self.has_header else None
+        yield without_non_rows(Block(self._cells, self._cells.height), header, columns[0])
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"row {self._first_row + row}" for row in rows]

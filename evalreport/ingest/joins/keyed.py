@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from evalreport.core.roles import LABEL, Role
+from evalreport.core.roles import ID, LABEL, Role, RoleKind
+from evalreport.data.keys import MIX
 from evalreport.data.moments import Extent
 from evalreport.data.rows import NO_KEY, Array
 from evalreport.ingest.cells.names import MISSING_WORDS, class_key
 from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.cells.words import Words
-from evalreport.ingest.profiling.profile import TableProfile
+from evalreport.ingest.profiling.profile import ParsedBlock, TableProfile
 
 Column = Array | Words
 
@@ -34,18 +35,21 @@ class KeyedRows:
         rows = np.argsort(ids)
         self.ids, self._rows, self._disputed = ids[rows], rows, np.zeros(len(ids), bool)
         if (self.ids[1:] == self.ids[:-1]).any():
-            self._settle_repeats(ids, [comparable(column) for column in columns], times)
+            self._settle_repeats([comparable(column) for column in columns], times)
 
-    def _settle_repeats(self, ids: Array, columns: list[Array], times: Array | None) -> None:
+    def _settle_repeats(self, columns: list[Array], times: Array | None) -> None:
+        """Keeps one entry for each id. Only the rows whose id repeats are sorted by their claims."""
+        is_last = np.append(self.ids[1:] != self.ids[:-1], True)
+        repeated = np.flatnonzero(~(is_last & np.roll(is_last, 1)))
+        entries, rows = (np.cumsum(is_last) - is_last)[repeated], self._rows[repeated]
         is_filled = ~np.any([np.isnan(column) for column in columns], axis=0)
         claims = [is_filled] if times is None else [is_filled, times]
-        ordered = np.lexsort([*claims, ids])
-        is_last = np.append(self.ids[1:] != self.ids[:-1], True)
-        entries = np.cumsum(is_last) - is_last
-        self.ids, self._rows = self.ids[is_last], ordered[is_last]
+        self._rows[repeated] = rows = rows[np.lexsort([rows, *(claim[rows] for claim in claims), entries])]
+
+        self.ids, self._rows = self.ids[is_last], self._rows[is_last]
         holding = self._rows[entries]
-        ties = np.all([claim[ordered] == claim[holding] for claim in claims], axis=0) & is_filled[ordered]
-        differs = np.any([column[ordered] != column[holding] for column in columns], axis=0)
+        ties = np.all([claim[rows] == claim[holding] for claim in claims], axis=0) & is_filled[rows]
+        differs = np.any([column[rows] != column[holding] for column in columns], axis=0)
         self._disputed = np.zeros(len(self.ids), bool)
         self._disputed[entries[ties & differs]] = True
 
@@ -63,7 +67,7 @@ class KeyedRows:
         return Matches(found, entries, self._rows[entries], self._disputed[entries] & found)
 
 
-def taken(column: Column, rows: Array | slice, found: Array | None = None) -> Column:
+def taken(column: Column, rows: Array, found: Array | None = None) -> Column:
     """The cells at these rows, and empty ones where no row is `found`."""
     cells, empty = (column.codes, len(column.values)) if isinstance(column, Words) else (column, np.nan)
     if found is None:
@@ -81,12 +85,15 @@ def joined(columns: Sequence[Column], decimal: str | None) -> Column:
         codes = {value: code for code, value in enumerate(values)}
         parts = [column.mapped([codes[value] for value in column.values], len(codes), np.int32) for column in words]
         return Words.of(np.concatenate(parts), values)
+    return np.concatenate([as_numbers(column, decimal) for column in columns])
 
-    def as_numbers(column: Words) -> Array:
-        numbers = to_numbers(pl.Series(column.values, dtype=pl.String), decimal, ".").values
-        return column.mapped(numbers, np.nan, np.float64)
 
-    return np.concatenate([as_numbers(column) if isinstance(column, Words) else column for column in columns])
+def as_numbers(column: Column, decimal: str | None) -> Array:
+    """The cells as numbers, with NaN for a word that is none."""
+    if not isinstance(column, Words):
+        return column
+    numbers = to_numbers(pl.Series(column.values, dtype=pl.String), decimal, ".").values
+    return column.mapped(numbers, np.nan, np.float64)
 
 
 def comparable(column: Column) -> Array:
@@ -106,3 +113,17 @@ def profile_of(columns: Mapping[Role, Column]) -> TableProfile:
         extents={role: Extent.of(column) for role, column in numbers.items()},
         numeric_labels=int(np.count_nonzero(~np.isnan(numbers.get(Role(LABEL), np.empty(0))))),
     )
+
+
+def scoped_ids(block: ParsedBlock, within: tuple[RoleKind, ...]) -> Array:
+    """Each row's id, hashed with its values in these columns and with its table's partition."""
+    ids = scoped = block.array(Role(ID))
+    for kind in within:
+        words = block.columns.get(Role(kind))
+        if isinstance(words, Words):
+            by_code = [hash((kind.name, value, block.source.partition)) for value in (*words.values, None)]
+            salts = np.array(by_code)[words.codes]
+        else:
+            salts = np.array([hash((kind.name, block.source.partition))])
+        scoped = (scoped ^ (scoped >> 31)) * MIX + salts  # a plain sum would give two folds one salt
+    return np.where(ids == NO_KEY, NO_KEY, scoped)

@@ -1,85 +1,158 @@
-"""Joins outcomes that arrived later to their predictions, as they were known on the audit's day."""
+"""Joins outcomes that arrived later to their predictions, as they were known on the audit's day.
 
-from collections.abc import Iterator
-from dataclasses import replace
+It is a partitioned join (a Grace join), so neither table need fit in memory. The labels and the predictions' ids are
+spread over buckets by id, each bucket is joined alone, and the labels found go back to the blocks that asked. Small
+tables make one bucket.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-import polars as pl
 
 from evalreport.core.errors import InputError, refuse
 from evalreport.core.messages import Text, say
 from evalreport.core.roles import ID, LABEL, TIME, Role
-from evalreport.data.rows import NO_KEY, Array, merged
-from evalreport.ingest.cells.numbers import to_numbers
-from evalreport.ingest.cells.words import Words
-from evalreport.ingest.coding.unique_ids import id_faults
-from evalreport.ingest.joins.keyed import Column, KeyedRows, comparable, joined, profile_of, taken
-from evalreport.ingest.profiling.faults import CellLocator
+from evalreport.data import progress
+from evalreport.data.batches import Part, divided
+from evalreport.data.disk import DiskStore
+from evalreport.data.rows import NO_KEY, Array, Columns
+from evalreport.ingest.columns.roles import Roles
+from evalreport.ingest.joins.buckets import by_id, columns_in, counted, id_buckets
+from evalreport.ingest.joins.keyed import KeyedRows, as_numbers, comparable, profile_of
+from evalreport.ingest.joins.label_cells import LabelCells
+from evalreport.ingest.profiling.faults import SHOWN, CellLocator, id_faults
 from evalreport.ingest.profiling.profile import ParsedBlock, TableProfile
+from evalreport.ingest.readers import LocalReader
 from evalreport.ingest.window import are_audited, seconds_in, window_of
 
-_ID, _LABEL = Role(ID), Role(LABEL)
+_ID, _LABEL, _TIME = Role(ID), Role(LABEL), Role(TIME)
+_UNASKED = "unasked"  # the key under which the labels that no prediction has are kept
 
 
-class LabelTable:
-    """The table that --labels names, held in memory and sorted by id. It remembers which labels have been asked for."""
+@dataclass(frozen=True)
+class _Tally:
+    """What the join finds among the labels. Those of blocks and of buckets add up."""
 
-    def __init__(self, blocks: list[ParsedBlock], locator: CellLocator) -> None:
-        """The blocks have the time at which each label became known, where --label-time is given."""
-        self.blocks, self._config = blocks, locator.config
-        refuse(locator.messages(merged(block.profile for block in blocks).faults if blocks else ()))
-        ids = np.concatenate([np.empty(0, np.int64), *(block.array(_ID) for block in blocks)])
-        self._without_id = int(np.count_nonzero(ids == NO_KEY))
-        self._default_row = len(ids)
-        self._labels = self._with_default([block.columns[_LABEL] for block in blocks])
-        self._later = self._undated = 0
-        times = self._times() if self._config.label_time and blocks else None
-        if times is not None:
-            is_later = times >= window_of(self._config).high if self._is_dated else np.zeros(len(ids), bool)
-            self._later, ids[is_later] = int(np.count_nonzero(is_later)), NO_KEY
-            has_label = ~np.isnan(comparable(self._labels)[: len(ids)])
-            self._undated = int(np.count_nonzero(np.isnan(times) & has_label))
-            times[np.isnan(times)] = -np.inf
-        self._keyed = KeyedRows(ids, [taken(self._labels, slice(len(ids)))], times)
-        self._matched = self._keyed.ids == NO_KEY
+    unmatched: int = 0  # the ids that no prediction has, and the labels with no id
+    later: int = 0  # the labels that became known after the audit's day
+    undated: int = 0
+    disputed: tuple[int, ...] = ()  # the feed's first few rows that an audited prediction needs and another contradicts
 
-    def _with_default(self, columns: list[Column]) -> Column:
-        """All labels, and after them a row for the default."""
-        default, decimal = self._config.default_label, self._config.decimal
-        values = [] if default is None else [default]
-        are_amounts = any(not isinstance(column, Words) and not np.isnan(column).all() for column in columns)
-        if are_amounts and to_numbers(pl.Series(values, dtype=pl.String), decimal, ".").faults:
-            raise InputError(f"--default-label {default!r} is not a number, and the labels are. Give one such as 0.")
-        return joined([*columns, Words.of(np.zeros(1, np.uint8), values)], decimal)
+    def __add__(self, other: "_Tally") -> "_Tally":
+        disputed = tuple(sorted(self.disputed + other.disputed)[:SHOWN])
+        return _Tally(
+            self.unmatched + other.unmatched, self.later + other.later, self.undated + other.undated, disputed
+        )
 
-    @property
-    def _is_dated(self) -> bool:
-        return all(seconds_in(block) is not None for block in self.blocks)
 
-    def _times(self) -> Array:
-        """When each label became known. Plain numbers, such as revisions, only order them."""
-        if self._is_dated:
-            return np.concatenate([seconds for block in self.blocks if (seconds := seconds_in(block)) is not None])
-        if self._config.as_of:
+class LabelJoin:
+    """The table that --labels names. Its counts and notes are known once `labelled` has been run."""
+
+    def __init__(self, locator: CellLocator) -> None:
+        """Reads the feed, which is the locator's blocks. With --label-time, their time is when each became known."""
+        self.locator, self._config = locator, locator.config
+        self._feed = LocalReader((block for block in locator.blocks() if block.length), locator.roles)
+        self.rows = self._feed.profile.rows
+        refuse(locator.messages(self._feed.profile.faults))
+        self._cells = LabelCells(self._feed.profile, locator)
+        self._is_dated = bool(self._config.label_time) and self._holds_dates()
+        self._tally = _Tally()
+        self._unasked: list[Part] = []
+
+    def _holds_dates(self) -> bool:
+        """Whether --label-time says when each label became known. Plain numbers, such as revisions, only order them."""
+        has_numbers = _TIME in self._feed.profile.extents
+        undated = (
+            next((block for block in self._feed.blocks() if seconds_in(block) is None), None) if has_numbers else None
+        )
+        if undated and self._config.as_of:
             raise InputError(
-                f"{self.blocks[0].source.name}: column {self._config.label_time!r} holds no dates, so it cannot say "
+                f"{undated.source.name}: column {self._config.label_time!r} holds no dates, so it cannot say "
                 f"which labels were known on {self._config.as_of}. Give --label-time a column of dates."
             )
-        return np.concatenate([block.array(Role(TIME)) for block in self.blocks])
+        return undated is None
 
-    def label(self, block: ParsedBlock) -> ParsedBlock:
-        """A block of predictions with its labels. One whose id is not listed has the default, or else none."""
-        ids = block.array(_ID)
-        matches = self._keyed.find(ids)
-        self._matched[matches.entries[matches.found]] = True
-        column = taken(self._labels, np.where(matches.found, matches.rows, self._default_row), ids != NO_KEY)
-        faults = []
-        if matches.disputed.any():
-            rows = np.unique(matches.rows[matches.disputed & are_audited(block, self._config)])
-            faults = id_faults(self.blocks, rows, self._dispute)
-        counted = TableProfile(unmatched=int(np.count_nonzero(~matches.found)), faults=tuple(faults))
-        profile = block.profile + profile_of({_LABEL: column}) + counted
-        return replace(block, columns=block.columns | {_LABEL: column}, profile=profile)
+    def labelled(self, blocks: Iterable[ParsedBlock], roles: Roles) -> Iterator[ParsedBlock]:
+        """The blocks of predictions, with their labels. A row whose id is not listed has the default, or else none."""
+        predictions = LocalReader(blocks, roles)
+        found = self._found(predictions)
+        faults = id_faults(self.locator.blocks(), self._tally.disputed, self._dispute)
+        for number, block in enumerate(predictions.last_pass()):
+            cells, unmatched = (
+                np.where(block.array(_ID) == NO_KEY, self._cells.empty, self._cells.default),
+                block.length,
+            )
+            for part in found.pop(number, []):
+                cells[part.handle["place"]] = part.handle["label"]
+                unmatched -= part.rows
+            labels = {_LABEL: self._cells.column(cells)}
+            added = profile_of(labels) + TableProfile(unmatched=unmatched, faults=() if number else tuple(faults))
+            yield replace(block, columns=block.columns | labels, profile=block.profile + added)
+
+    def _found(self, predictions: LocalReader) -> dict[int, list[Part]]:
+        """For each block of predictions by its number: the `place` of each row that has a label, and the `label`."""
+        store, buckets = DiskStore(), id_buckets(max(self.rows, predictions.profile.rows))
+        progress.report(f"{self.rows:,} labels and {predictions.profile.rows:,} predictions are being sorted by id")
+        listed, of_blocks = store.spread(partial(self._listed, buckets), counted(self._feed.last_pass()))
+        asking, _ = store.spread(partial(self._asking, buckets), enumerate(predictions.blocks()))
+
+        def pairs() -> Iterator[tuple[list[Part], list[Part]]]:
+            for done, bucket in enumerate(sorted(listed)):
+                progress.report(f"{done / buckets:.0%} of the labels joined")
+                yield listed[bucket], asking.get(bucket, [])
+
+        found, of_buckets = store.spread(lambda pair: self._joined(*pair), pairs())
+        self._tally = (of_blocks or _Tally()) + (of_buckets or _Tally())
+        self._unasked = found.pop(_UNASKED, [])
+        return found
+
+    def _listed(self, buckets: int, item: tuple[Array, ParsedBlock]) -> tuple[dict[int, Columns], _Tally]:
+        """By bucket, the labels of a block that have an id and were known on the audit's day."""
+        rows, block = item
+        ids, labels = block.array(_ID), self._cells.of(block.columns[_LABEL])
+        columns, tally = {"id": ids, "label": labels, "row": rows}, _Tally(int(np.count_nonzero(ids == NO_KEY)))
+        if scope := self.locator.roles.id_scope:
+            columns["scope"] = block.array(Role(scope))
+        if self._config.label_time:
+            times = seconds_in(block) if self._is_dated else block.array(_TIME)
+            assert times is not None
+            is_later = (times >= window_of(self._config).high) & self._is_dated
+            is_undated = np.isnan(times) & ~np.isnan(comparable(self._cells.column(labels)))
+            tally += _Tally(later=int(np.count_nonzero(is_later)), undated=int(np.count_nonzero(is_undated)))
+            columns |= {"id": np.where(is_later, NO_KEY, ids), "time": np.where(np.isnan(times), -np.inf, times)}
+        return by_id(columns, buckets), tally
+
+    def _asking(self, buckets: int, item: tuple[int, ParsedBlock]) -> tuple[dict[int, Columns], int]:
+        """By bucket, the ids of a block of predictions, each with the block's number and its place there."""
+        number, block = item
+        columns = {
+            "id": block.array(_ID),
+            "block": np.full(block.length, number, np.min_scalar_type(number)),
+            "place": np.arange(block.length, dtype=np.int32),
+            "audited": are_audited(block, self._config),
+        }
+        return by_id(columns, buckets), 0
+
+    def _joined(self, listed: Sequence[Part], asking: Sequence[Part]) -> tuple[dict[object, Columns], _Tally]:
+        """Joins one bucket. Gives the labels found, by the number of the block that asked."""
+        feed = columns_in(listed)
+        keyed = KeyedRows(feed["id"], [self._cells.column(feed["label"])], feed.get("time"))
+        is_asked, disputed = np.zeros(len(keyed.ids), bool), np.empty(0, int)
+        found: dict[object, Columns] = {}
+        if asking:
+            asks = columns_in(asking)
+            matches = keyed.find(asks["id"])
+            is_asked[matches.entries[matches.found]] = True
+            disputed = np.unique(feed["row"][matches.rows[matches.disputed & asks["audited"]]])
+            hits = np.flatnonzero(matches.found)
+            answers = {"place": asks["place"][hits], "label": feed["label"][matches.rows[hits]]}
+            found.update(divided(answers, answers, asks["block"][hits]).items())
+        unasked = keyed.rows_of(np.flatnonzero(~is_asked))
+        if "scope" in feed:
+            found[_UNASKED] = {"scope": feed["scope"][unasked], "label": feed["label"][unasked]}
+        return found, _Tally(unmatched=len(unasked), disputed=tuple(disputed[:SHOWN].tolist()))
 
     @property
     def _dispute(self) -> str:
@@ -90,21 +163,21 @@ class LabelTable:
     @property
     def unmatched(self) -> int:
         """For how many listed ids no prediction has asked."""
-        return int(np.count_nonzero(~self._matched)) + self._without_id
+        return self._tally.unmatched
 
-    def unasked(self, key: Role) -> tuple[Array, Array]:
-        """A column of keys, and the labels as numbers, for the ids that no prediction has asked for."""
-        rows = self._keyed.rows_of(np.flatnonzero(~self._matched))
-        keys = np.concatenate([np.empty(0, np.int64), *(block.array(key) for block in self.blocks)])
-        labels = joined([taken(self._labels, rows), np.empty(0)], self._config.decimal)
-        assert not isinstance(labels, Words)
-        return keys[rows], labels
+    def unasked(self, scope: Role) -> tuple[Array, Array]:
+        """For the ids that no prediction has asked for: their keys in the column that scopes ids, and their labels."""
+        assert scope.kind == self.locator.roles.id_scope
+        if not self._unasked:
+            return np.empty(0, np.int64), np.empty(0)
+        columns = columns_in(self._unasked)
+        return columns["scope"], as_numbers(self._cells.column(columns["label"]), self._config.decimal)
 
     def notes(self) -> Iterator[Text]:
         """What the feed's options did."""
         if self._config.default_label is not None:
             yield say("A row that the labels do not list is taken as {label:q}.", label=self._config.default_label)
-        if self._later:
-            yield say("Labels not yet known on the audit’s day, and so not used: {rows:int}.", rows=self._later)
-        if self._undated:
-            yield say("Labels with no time, taken as known from the start: {rows:int}.", rows=self._undated)
+        if self._tally.later:
+            yield say("Labels not yet known on the audit’s day, and so not used: {rows:int}.", rows=self._tally.later)
+        if self._tally.undated:
+            yield say("Labels with no time, taken as known from the start: {rows:int}.", rows=self._tally.undated)

@@ -4,10 +4,8 @@ The rows are read once into a spool, model by model. The reviewed model's blocks
 more than a batch is ever in memory.
 """
 
-import pickle
-import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -15,20 +13,21 @@ import numpy as np
 
 from evalreport.core import limits
 from evalreport.core.config import Config
-from evalreport.core.errors import InputError, SetupError
+from evalreport.core.errors import InputError
 from evalreport.core.messages import Text, say, some
 from evalreport.core.roles import FOLD, LABEL, MODEL, PARTITION, REPEAT, Role
+from evalreport.data.disk import Spool
 from evalreport.data.rows import NO_KEY, Array
 from evalreport.ingest.cells.names import SPACES
 from evalreport.ingest.cells.words import Words
-from evalreport.ingest.coding.unique_ids import id_faults, scoped_ids
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.joins.keyed import Column, KeyedRows, comparable, joined, profile_of, taken
+from evalreport.ingest.joins.keyed import Column, KeyedRows, comparable, joined, profile_of, scoped_ids, taken
+from evalreport.ingest.profiling.faults import id_faults
 from evalreport.ingest.profiling.profile import Fault, ParsedBlock, TableProfile
 from evalreport.ingest.window import are_audited, are_test_rows
 
+T = TypeVar("T")
 BATCH_CELLS = 24_000_000
-_SPOOL_BYTES = 1 << 26  # a larger spool moves to a temporary file
 _LEAST_SHARED = 0.5  # of the reviewed model's rows, for another model to be paired with it
 _LABEL = Role(LABEL)
 _TEST_IDS, _OTHER_IDS = " test", " other"  # the reviewed model's, in the spool; no model's name starts with a space
@@ -42,30 +41,17 @@ class _Part:
     columns: dict[Role, Column]
 
 
-class _Spool:
-    """Parts, filed under a name each."""
+class _Filed:
+    """Parts in a spool, under a name each."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, prefix="evalreport-")  # noqa: SIM115
-        self._offsets: dict[str, list[int]] = {}
-
-    def __del__(self) -> None:
-        self._file.close()
+        self._spool, self._readers = Spool(), dict[str, list[Callable[[], _Part]]]()
 
     def add(self, name: str, part: _Part) -> None:
-        try:
-            self._offsets.setdefault(name, []).append(self._file.seek(0, 2))
-            pickle.dump(part, self._file)
-        except OSError as error:
-            raise SetupError(
-                f"{tempfile.gettempdir()} cannot take the models' rows ({error.strerror}). Set TMPDIR to a folder "
-                "with more room."
-            ) from error
+        self._readers.setdefault(name, []).append(self._spool.put(part))
 
     def parts(self, name: str) -> Iterator[_Part]:
-        for offset in self._offsets.get(name, []):
-            self._file.seek(offset)
-            yield pickle.load(self._file)
+        return (read() for read in self._readers.get(name, []))
 
 
 class Pairing:
@@ -77,7 +63,7 @@ class Pairing:
 
     def __init__(self, blocks: Iterable[ParsedBlock], reviewed: str, roles: Roles, config: Config) -> None:
         """`blocks` hold the rows of all models, with the column that names them."""
-        self._reviewed, self._config, self._own_roles, self._spool = reviewed, config, roles, _Spool()
+        self._reviewed, self._config, self._own_roles, self._spool = reviewed, config, roles, _Filed()
         self._outputs = [role for role in roles.columns if role.kind.per_model]
         self._filled: dict[str, set[Role]] = {}  # for each other model, the outputs that it has on any row
         self._faults: list[Fault] = []  # in the outputs of all models
@@ -224,9 +210,6 @@ def _among(ids: Array, ordered: Array) -> Array:
     if not len(ordered):
         return np.zeros(len(ids), bool)
     return (ordered[np.minimum(ordered.searchsorted(ids), len(ordered) - 1)] == ids) & (ids != NO_KEY)
-
-
-T = TypeVar("T")
 
 
 def _batches(items: Iterable[tuple[T, int]]) -> Iterator[list[T]]:

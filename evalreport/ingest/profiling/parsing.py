@@ -25,14 +25,14 @@ from evalreport.ingest.cells.sets import holds_sets, is_bracketed
 from evalreport.ingest.cells.words import Words, to_words
 from evalreport.ingest.columns.lookup import ColumnLookup
 from evalreport.ingest.columns.roles import Roles
-from evalreport.ingest.formats.table import Block, Table
+from evalreport.ingest.formats.table import Block, Selection, Table
 from evalreport.ingest.outcomes import Outcomes
 from evalreport.ingest.profiling.bounds import most_values, out_of_range, too_many
+from evalreport.ingest.profiling.faults import SHOWN
 from evalreport.ingest.profiling.profile import Fault, ParsedBlock, TableProfile
 from evalreport.ingest.schema.no_label import without_codes
 from evalreport.ingest.sources.source import Source, reading
 
-_FAULTS_SHOWN = 3  # of each kind, in a block
 _SAMPLE_ROWS = 200
 _DATE = r"^\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]|$)"
 
@@ -64,12 +64,10 @@ def parse_blocks(
     grades = [str(position) for position in positions(lambda kind: kind == LABEL and roles.label_is_grade)]
 
     def parsers() -> Iterator[_BlockParser]:
-        start = 0
-        for block in table.blocks_without_totals(used or [0], numbers, summed, decimal):
+        for block in table.blocks_without_totals(Selection(used or [0], numbers, summed, decimal)):
             if grades:
                 block = replace(block, frame=block.frame.with_columns(answers_as_digits(block.frame[grades[0]])))
-            yield _BlockParser(source, start, block, config, outcomes, decimal)
-            start += block.length
+            yield _BlockParser(source, block, config, outcomes, decimal)
 
     with reading(source):
         yield from streamed(lambda parser: _with_scoped_ids(parser.parse(lookups, outputs), roles), parsers())
@@ -98,10 +96,10 @@ class _BlockParser:
     """Parses one block, and gathers the parts of its profile as it goes."""
 
     def __init__(
-        self, source: Source, start: int, block: Block, config: Config, outcomes: Outcomes | None, decimal: str | None
+        self, source: Source, block: Block, config: Config, outcomes: Outcomes | None, decimal: str | None
     ) -> None:
         self.block, self.config, self.outcomes, self.decimal = block, config, outcomes, decimal
-        self.empty = ParsedBlock(source, start, block.kept, {}, TableProfile())
+        self.empty = ParsedBlock(source, block.start, block.kept, {}, TableProfile())
         self.words: dict[Role, Counter[str]] = {}
         self.extents: dict[Role, Extent] = {}
         self.dates: dict[Role, Extent] = {}
@@ -225,8 +223,8 @@ class _BlockParser:
     def _note_faults(self, role: Role, cells: pl.Series, faults: dict[str, Array]) -> None:
         """Keeps the first few cells with each thing wrong. The last of them counts for the rest."""
         for what, rows in faults.items():
-            for number, row in enumerate(rows[:_FAULTS_SHOWN].tolist(), 1):
-                count = len(rows) - number + 1 if number == _FAULTS_SHOWN else 1
+            for number, row in enumerate(rows[:SHOWN].tolist(), 1):
+                count = len(rows) - number + 1 if number == SHOWN else 1
                 self.faults.append(Fault(self.empty.source, self.empty.row(row), role, _shown(cells, row), what, count))
 
 

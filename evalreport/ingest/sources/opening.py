@@ -9,8 +9,9 @@ import polars as pl
 
 from evalreport.core.config import Config
 from evalreport.ingest.formats.delimited import DelimitedTable
-from evalreport.ingest.formats.records import RecordsTable
-from evalreport.ingest.formats.table import FrameTable, Table
+from evalreport.ingest.formats.records import open_records
+from evalreport.ingest.formats.table import Table
+from evalreport.ingest.formats.typed import FrameTable, ScannedFile
 from evalreport.ingest.sources import compression
 
 SQLITE = re.compile(rb"SQLite format 3")
@@ -44,10 +45,11 @@ def open_table(name: str, location: str, data: bytes | None, query: str | None, 
     with opener() as file:
         start = file.read(256)
     path = Path(location).resolve() if data is None and not decompress else None  # where Polars can scan it in place
+    scanned = ScannedFile if path else FrameTable
     if start.startswith(_PARQUET):
-        return FrameTable(name, pl.scan_parquet(path or whole(), glob=False, hive_partitioning=False))
+        return scanned(name, pl.scan_parquet(path or whole(), glob=False, hive_partitioning=False))
     if start.startswith(_ARROW_FILE):
-        return FrameTable(name, pl.scan_ipc(path or whole(), glob=False, hive_partitioning=False))
+        return scanned(name, pl.scan_ipc(path or whole(), glob=False, hive_partitioning=False))
     if start.startswith(_ARROW_STREAM):
         if not (stream := whole()).endswith(_END_OF_ARROW_STREAM):
             raise EOFError("the Arrow stream lacks its end")
@@ -66,5 +68,5 @@ def open_table(name: str, location: str, data: bytes | None, query: str | None, 
         return read_sqlite(location, query)
     is_named_json = _JSON_EXTENSION.search(location) and start.strip()
     if is_named_json or _JSON_START.match(start.replace(b"\0", b"")):  # UTF-16 has a zero in each character
-        return RecordsTable(name, opener, config)
+        return open_records(name, opener, config)
     return DelimitedTable(name, opener, config)

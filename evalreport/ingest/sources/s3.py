@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from evalreport.core.errors import InputError, SetupError
+from evalreport.ingest.formats.typed import FrameTable, ScannedFile
 
 _DEFAULT_ATTEMPTS = 2
 _MOST_BYTES_IN_MEMORY = 1 << 24
@@ -122,7 +123,7 @@ def download(url: str) -> bytes:
         return location.get()["Body"].read()
 
 
-def scan_parquet(url: str) -> pl.LazyFrame:
+def open_parquet(url: str) -> FrameTable:
     """A Parquet object, of which Polars fetches only the columns that are used.
 
     Polars cannot be given a bundle of certificates, so where one is in force the object is downloaded whole.
@@ -131,9 +132,10 @@ def scan_parquet(url: str) -> pl.LazyFrame:
         response, answered = location.get_with_request()
         with closing(response["Body"]) as body:
             if answered.url.startswith("https:") and location.session.get_config_variable("ca_bundle"):
-                return _scan_copy(body, response["ContentLength"])
+                return FrameTable(url, _scan_copy(body, response["ContentLength"]))
         options = _storage_options(location, answered)
-    return pl.scan_parquet(url, storage_options=options, credential_provider=None, glob=False, hive_partitioning=False)
+    scan = pl.scan_parquet(url, storage_options=options, credential_provider=None, glob=False, hive_partitioning=False)
+    return ScannedFile(url, scan)
 
 
 def _scan_copy(body: Any, size: int) -> pl.LazyFrame:

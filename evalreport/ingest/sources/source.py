@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,8 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError
 from evalreport.core.redaction import redacted
 from evalreport.ingest.formats.filtered import FilteredTable
-from evalreport.ingest.formats.table import FilteredScan, FrameTable, Table
+from evalreport.ingest.formats.table import Table
+from evalreport.ingest.formats.typed import FilteredScan, FrameTable, Share, SharedOutTable
 from evalreport.ingest.sources import compression, delta, s3
 from evalreport.ingest.sources.offsets import offsets_allowed
 from evalreport.ingest.sources.opening import DUCKDB, SQLITE, open_table
@@ -39,6 +40,7 @@ class Source:
     where: str | None = None  # the condition on its rows
     delta_version: int | None = None
     delta_span: delta.Span | None = None  # the part of a Delta table that a window needs
+    share: Share | None = None  # the part of a large file that one task of a cluster reads
 
     @property
     def name(self) -> str:
@@ -52,6 +54,10 @@ class Source:
     @property
     def is_server(self) -> bool:
         return "://" in self.location and not self.location.startswith("s3://")
+
+    def absolute(self) -> "Source":
+        """The same table, for a process in another folder."""
+        return self if "://" in self.location else replace(self, location=os.path.abspath(self.location))
 
     def sha256(self) -> str | None:
         """The hash of the table's bytes. None for a frame, an address, or a database, which may have rows in a log."""
@@ -76,6 +82,9 @@ class Source:
 
     def open(self, config: Config) -> Table:
         table = self._whole(config)
+        if self.share:
+            assert isinstance(table, FrameTable)
+            table = SharedOutTable(table, self.share)
         if not self.where:
             return table
         from evalreport.ingest.formats.where import Where
@@ -96,7 +105,7 @@ class Source:
 
                 return read_server(self.location, self.query)
             if self.location.startswith("s3://") and self.location.lower().endswith((".parquet", ".pq")):
-                return FrameTable(self.name, s3.scan_parquet(self.location))
+                return s3.open_parquet(self.location)
             if self.location.startswith("s3://"):
                 return open_table(self.name, self.location, s3.download(self.location), self.query, config)
             if isinstance(self.content, pl.LazyFrame):

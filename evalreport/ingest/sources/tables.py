@@ -59,6 +59,14 @@ class Tables:
         """What messages call them."""
         return self.first.name + (f" and {len(self) - 1} more" if len(self) > 1 else "")
 
+    def of(self, source: Source) -> Table:
+        """The open table of a source, or of a cluster's copy of it. Opening it again would run its query again."""
+
+        def identity(source: Source) -> tuple[str, str | None]:
+            return source.absolute().location, source.query
+
+        return next(opened.table for opened in self if identity(opened.source) == identity(source))
+
     @cached_property
     def heads(self) -> dict[str, pl.Series]:
         """The first cells of each column, from the first table that has it."""

@@ -9,8 +9,6 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 from support import close, every_figure, flagged, outcome, values
 
 from evalreport import InputError, audit, metric
-from evalreport.data import batches
-from evalreport.ingest import readers
 
 TREC_NAMES = {
     "ndcg_at_k": "ndcg_cut_5", "precision_at_k": "P_5", "recall_at_k": "recall_5", "map_at_k": "map_cut_5",
@@ -113,20 +111,15 @@ def test_the_lists_of_one_entity_are_not_independent():
 
 
 @pytest.mark.parametrize("options", [{"entity": "team", "weight": "team"}, {"fold": "team"}, {"time": "week"}])
-def test_scattered_rows_meet_when_streamed(options, tmp_path, monkeypatch):
+def test_scattered_rows_meet_when_streamed(options, streamed):
     frame = (
         lists(partitions=("train", "test"))
         .with_columns(team=pl.col("user") % 5, week=pl.col("item") % 3)
         .sample(fraction=1, shuffle=True, seed=0)
     )
     whole = audit(frame, **options)
-    for index, part in enumerate(frame.iter_slices(900)):
-        part.write_parquet(tmp_path / f"{index}.parquet")
-    monkeypatch.setattr(readers, "is_too_large", lambda *_: True)
-    monkeypatch.setattr(readers, "BATCH_CELLS", 6_000)
-    monkeypatch.setattr(batches, "BATCH_CELLS", 2_000)
-    monkeypatch.setattr(batches, "LEAST_BATCH_ROWS", 1)
-    assert every_figure(audit(tmp_path, **options), "low") == close(every_figure(whole, "low"), 1e-8)
+    folder = streamed(frame, rows_a_file=900, cells_a_batch=4_000)
+    assert every_figure(audit(folder, **options), "low") == close(every_figure(whole, "low"), 1e-8)
 
 
 def test_a_cluster_gives_the_same_figures(tmp_path):
