@@ -20,6 +20,7 @@ from evalreport.core.errors import refuse
 from evalreport.core.messages import POOLED, say, word
 from evalreport.core.result import AuthorsFile, Data, Figure, Gap, Metric, Note, Period
 from evalreport.core.task import BASELINE
+from evalreport.data.model import Model
 from evalreport.data.parallel import each
 from evalreport.data.rows import Dataset
 from evalreport.stats.estimate import Estimate, undefined
@@ -53,7 +54,7 @@ class Analysis:
         self.own_names = [own.name for own in context.own_metrics]
         table = self.table
         rules = claim_rules(table, self.own_names, self.specs)
-        evaluators = [table.task.load("evaluator")(context, model) for model in table.models]
+        evaluators = each(self._evaluated_model, table.models, table.rows.used)
         refuse(idle_options(evaluators[0]))
         self.baselines = self._baselines(evaluators[0])
         self.comparison = ModelComparison(evaluators, self.own_names)
@@ -68,6 +69,12 @@ class Analysis:
     def reviewed(self) -> ModelAnalysis:
         """The model under review, which the verdict, the claims and the gates are about."""
         return self.models[0]
+
+    def _evaluated_model(self, model: Model) -> Evaluator[Any]:
+        """A model's evaluator, with the figures of its partitions worked out."""
+        evaluator: Evaluator[Any] = self.table.task.load("evaluator")(self.context, model)
+        _ = evaluator.partitions
+        return evaluator
 
     def _baselines(self, evaluator: Evaluator[Any]) -> dict[str, ByGroup]:
         """By partition, and then by their names among the models."""

@@ -7,6 +7,7 @@ from typing import Any
 from evalreport.analysis.evaluator import Evaluator
 from evalreport.core.messages import Text, say
 from evalreport.core.result import Comparison, Disagreement, Note
+from evalreport.data.parallel import each
 from evalreport.stats.intervals import IntervalEstimate, with_intervals
 
 _ALPHA = 0.05  # two-sided, and shared among the other models
@@ -29,11 +30,9 @@ class ModelComparison:
         self._compared = (*self._table.task.uses.compared, *own_metrics)
         self.others = [other.model.name for other in self._others]
         held_out = [name for name in self._table.partitions if name in ("validation", self._table.eval_partition)]
-        self._differences = {
-            (other.model.name, partition): self._paired(other, partition)
-            for other in self._others
-            for partition in held_out
-        }
+        pairs = {(other.model.name, partition): (other, partition) for other in self._others for partition in held_out}
+        found = each(lambda pair: self._paired(*pair), pairs.values(), self._table.rows.used)
+        self._differences = dict(zip(pairs, found, strict=True))
         shared = (name for name in self._reviewed.criteria if all(one.evaluation[name] for one in evaluators))
         self.criterion = next(shared, None)
 

@@ -27,7 +27,7 @@ from evalreport.core.result import Alternative, Disagreement, Figure, Note, Prot
 from evalreport.core.task import known_metrics
 from evalreport.data.audit_data import AuditData
 from evalreport.data.model import Model
-from evalreport.data.parallel import each
+from evalreport.data.parallel import cached_per_object, each
 from evalreport.data.rows import Dataset
 from evalreport.stats.estimate import Estimate, undefined
 from evalreport.stats.intervals import with_intervals
@@ -81,7 +81,7 @@ class Evaluator(ABC, Generic[Evidence]):
         """A column's slices, with any figures that set one against another."""
         return slices
 
-    @cached_property
+    @cached_per_object
     def partitions(self) -> dict[str, Evaluation[Evidence]]:
         """The evaluation of each whole partition."""
         names = list(self.table.partitions)

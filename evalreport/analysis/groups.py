@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from evalreport.data.audit_data import AuditData, SliceColumn
 from evalreport.data.coarse import ordered_of
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import Ordered
-from evalreport.data.rows import Array, Dataset, Rows
+from evalreport.data.rows import Array, Dataset, Rows, counts_of_codes, selected
+from evalreport.data.search import range_of
 
 _NUMBER_BINS = 5
 _MOST_PERIODS = 26
@@ -47,17 +49,11 @@ class _Steps:
     covered: Array  # the share of each that lies between the first row and the last
 
 
-def _sizes(data: Dataset, group_of: GroupOf, groups: int) -> Array:
-    return data.reduce(lambda rows: np.bincount(group_of(rows), minlength=groups))
-
-
 def _split(data: Dataset, group_of: GroupOf, names: list[str], least: int) -> list[Group]:
     """The named groups that have rows. Those of under `least` rows keep only their size, and others are dropped."""
-    sizes = _sizes(data, group_of, len(names) + 1).tolist()
-    parts = data.split(group_of).items()
     return [
-        Group(names[code], sizes[code], part if sizes[code] >= least else None)
-        for code, part in parts
+        Group(names[code], len(part), part if len(part) >= least else None)
+        for code, part in data.split(group_of).items()
         if code < len(names)
     ]
 
@@ -78,13 +74,9 @@ def slices(table: AuditData, column: SliceColumn) -> list[Group]:
     if column.values is None:
         names, value_of = _number_bins(data, role)
     else:
-        names, missing = column.values, len(column.values)
-
-        def value_of(rows: Rows) -> Array:
-            return np.where(rows[role] < 0, missing, rows[role].astype(np.int32))
-
+        names, value_of = column.values, itemgetter(role)
     names = [*(f"“{name}”" if name in (MISSING, POOLED) else name for name in names), MISSING]
-    sizes = _sizes(data, value_of, len(names))
+    sizes = data.reduce(lambda rows: counts_of_codes(value_of(rows), len(names)))
     kept = np.flatnonzero(sizes >= least)
     keeps_names = any(named.column == column.name and not named.is_pooled for named in table.config.task_slices)
     if keeps_names and np.count_nonzero(sizes) <= 2 * len(kept):  # values that are mostly rare may be rows' ids
@@ -96,12 +88,12 @@ def slices(table: AuditData, column: SliceColumn) -> list[Group]:
         )
     codes = np.full(len(names), len(kept), np.int16)
     codes[kept] = np.arange(len(kept))
-    return _split(data, lambda rows: codes.take(value_of(rows)), [*(names[code] for code in kept), POOLED], least)
+    return _split(data, lambda rows: codes[value_of(rows)], [*(names[code] for code in kept), POOLED], least)
 
 
 def _number_bins(data: Dataset, role: str) -> tuple[list[str], GroupOf]:
     """Ranges between round numbers with about equal shares of the rows: their names, and each row's range."""
-    values = ordered_of(data, lambda rows: Ordered.of(rows[role].compress(~np.isnan(rows[role]))))
+    values = ordered_of(data, lambda rows: Ordered.of(selected(rows[role], ~np.isnan(rows[role]))))
     edges = np.array([])
     if len(values):
         exact = np.unique(values.quantiles(np.arange(1, _NUMBER_BINS) / _NUMBER_BINS, beyond=True))
@@ -111,12 +103,7 @@ def _number_bins(data: Dataset, role: str) -> tuple[list[str], GroupOf]:
     shown = [f"{edge:z.15g}" for edge in edges]
     names = [f"[{low}, {high})" for low, high in pairwise(shown)]
     names = [f"< {shown[0]}", *names, f"≥ {shown[-1]}"] if shown else ["(−∞, ∞)"]
-
-    def bin_of(rows: Rows) -> Array:
-        found = sum((rows[role] >= edge for edge in edges), np.zeros(len(rows), np.int8))
-        return np.where(np.isnan(rows[role]), np.int8(len(names)), found)
-
-    return names, bin_of
+    return names, lambda rows: range_of(rows[role], edges)
 
 
 def are_bands(parts: Sequence[Dataset], column: str) -> bool:
@@ -141,12 +128,7 @@ def periods(table: AuditData) -> Periods:
     steps = _calendar(extent, most) if table.dated else _even_steps(extent, most)
     starts, names = steps.starts, steps.names
 
-    def period_of(rows: Rows) -> Array:
-        time = rows[key]
-        found = sum((time >= start for start in starts[1:]), np.zeros(len(rows), np.int8))
-        return np.where(np.isnan(time), np.int8(len(names)), found)
-
-    groups = _split(data, period_of, names, table.config.min_slice_rows)
+    groups = _split(data, lambda rows: range_of(rows[key], starts[1:]), names, table.config.min_slice_rows)
     return Periods(groups, steps.length, _stubs(groups, dict(zip(names, steps.covered.tolist(), strict=True))))
 
 
@@ -193,7 +175,7 @@ def _calendar(extent: Extent, most: int) -> _Steps:
 def _even_steps(extent: Extent, most: int) -> _Steps:
     """Equal ranges, for times that are plain numbers."""
     span = extent.high - extent.low
-    step = np.ceil((span + 1) / most) if span > 1 or extent.low == int(extent.low) else span / most or 1
+    step = np.ceil((span + 1) / most) if span > 1 or extent.low % 1 == extent.high % 1 == 0 else span / most or 1
     starts = extent.low + step * np.arange(min(most, int(span / step) + 1))
     covered = _covered(np.append(starts, starts[-1] + step), extent.low, extent.high + (step >= 1))
     return _Steps(starts, [f"{start:.10g}" for start in starts], say("{step}", step=float(step)), covered)

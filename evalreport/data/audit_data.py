@@ -1,18 +1,22 @@
 """What ingest hands to the analysis: the rows by partition, and what their codes mean."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-
-import numpy as np
+from typing import TypeVar
 
 from evalreport.core.config import Config
 from evalreport.core.result import Input, Note, RowCounts, Tally
 from evalreport.core.task import Task
 from evalreport.data.binding import Binding
+from evalreport.data.distinct import distinct
 from evalreport.data.histogram import Histogram
 from evalreport.data.model import Model
+from evalreport.data.parallel import each
 from evalreport.data.pending import PendingRows
-from evalreport.data.rows import Dataset
+from evalreport.data.rows import Dataset, Rows
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -72,10 +76,16 @@ class AuditData:
     @cached_property
     def fold_codes(self) -> dict[str, set[int]]:
         """The folds that each partition's rows are in, with -1 for none."""
-        return {
-            name: set(data.reduce(lambda rows: np.unique(rows["fold"]).tolist())) if self.folds else {-1}
-            for name, data in self.partitions.items()
-        }
+        if not self.folds:
+            return {name: {-1} for name in self.partitions}
+        found = self.reduce_partitions(lambda rows: distinct(rows["fold"]).tolist())
+        return {name: set(codes) for name, codes in found.items()}
+
+    def reduce_partitions(self, summarise: Callable[[Rows], T], names: Iterable[str] | None = None) -> dict[str, T]:
+        """The summary of each partition, or of each of those named. Large ones are summarised side by side."""
+        chosen = list(self.partitions if names is None else names)
+        found = each(lambda name: self.partitions[name].reduce(summarise), chosen, self.rows.used)
+        return dict(zip(chosen, found, strict=True))
 
     def has(self, role: str) -> bool:
         """Whether the rows have a column with this key."""

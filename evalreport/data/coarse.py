@@ -60,7 +60,7 @@ class _Grid:
         starts = side.values.searchsorted(self.edges[stretches // 2], "right")
         lengths = side.values.searchsorted(self.edges[stretches // 2 + 1], "left") - starts
         kept = np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-        return Ordered(side.values[kept], {name: sums[kept] for name, sums in side.sums.items()})
+        return side.part(kept)
 
     def at_midpoints(self, sums: dict[str, Array], without: Array | None = None) -> Ordered:
         """The summary in which each cell's rows stand at its midpoint. The cells `without` are left out."""

@@ -25,22 +25,26 @@ def _products(matrix: Array) -> Array:
 
 @dataclass(frozen=True)
 class Moments:
-    """Position 0 is the constant term, whose sum is the weight."""
+    """The weighted sums of named terms, and of their products. First is the constant 1, whose sum is the weight."""
 
     names: tuple[str, ...]
     sums: Array
     products: Array  # of each pair of weighted terms
 
     @classmethod
-    def of(cls, rows: Rows, terms: Terms) -> "Moments":
+    def of(cls, rows: Rows, terms: Terms, weighted: bool = True) -> "Moments":
+        """Unless `weighted`, any weights that the rows have are ignored."""
+
         def summed(chunk: Rows) -> Moments:
             found = terms(chunk)
             matrix = np.empty((1 + len(found), len(chunk)))
             matrix[0] = 1
             for place, values in enumerate(found.values(), 1):
                 matrix[place] = values
-            if chunk.weight is not None:
-                matrix *= chunk.weight
+            if chunk.weight is None or not weighted:
+                products = _products(matrix)
+                return cls(("", *found), products[0], products)
+            matrix *= chunk.weight
             return cls(("", *found), matrix.sum(axis=1), _products(matrix))
 
         return merged(map(summed, rows.chunks))
@@ -54,6 +58,7 @@ class Moments:
 
     @property
     def size(self) -> float:
+        """Kish's effective number of rows."""
         return self.weight**2 / float(self.products[0, 0]) if self.weight else 0.0
 
     def mean(self, name: str) -> float:

@@ -7,11 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
+from evalreport.data.distinct import distinct
 from evalreport.data.rows import Array, selected
 
 _COUNTS = ("rows", "weight", "square")
 _ROUNDING = 1e-12  # cumulative weights that should be equal may differ by rounding
-_MERGED_ROWS = 30_000  # fewer scores than this are quicker to merge than to bisect
+_MERGED_ROWS = 30_000  # fewer scores than this are quicker to merge than to search
+_PROBES = 8  # of each class, in each round of the search for a quantile
 
 
 def distance(first: Array, second: Array | float) -> Array:
@@ -102,11 +104,16 @@ class Ordered:
     def _running_sum(self, name: str) -> Array:
         """Of one of `sums`, from 0 to its total."""
         if name not in self._running:
-            self._running[name] = np.concatenate([[0.0], np.cumsum(self.sums[name])])
+            running = np.zeros(len(self) + 1)
+            np.cumsum(self.sums[name], out=running[1:])
+            self._running[name] = running
         return self._running[name]
 
     def total(self, name: str = "weight") -> float:
-        return float(self.before(np.array(len(self)), name))
+        """One of the sums, over all the values."""
+        if name in self.sums:
+            return float(self._running_sum(name)[-1])
+        return float(len(self)) if name in _COUNTS else 0.0
 
     @cached_property
     def weight(self) -> float:
@@ -157,6 +164,10 @@ class Ordered:
         else:
             index = (np.floor(wanted) if beyond else np.ceil(wanted) - 1).astype(int)
         return self.values[np.clip(index, 0, len(self) - 1)]
+
+    def part(self, positions: Array | slice) -> "Ordered":
+        """The values at some ascending positions, with their sums."""
+        return Ordered(self.values[positions], {name: sums[positions] for name, sums in self.sums.items()})
 
     def distances(self, centre: float) -> "Ordered":
         """How far each value lies from a centre."""
@@ -240,20 +251,18 @@ class ScoresByClass:
 
     def distinct(self) -> Array:
         """The different scores of both classes, ascending."""
-        return np.union1d(self.negative.values, self.positive.values)
+        return distinct(np.concatenate([self.negative.values, self.positive.values]), overwrite=True)
 
     def quantiles(self, shares: Array) -> Array:
-        """Quantiles of all the scores, by bisecting each side instead of merging them."""
-        if len(self.negative) + len(self.positive) < _MERGED_ROWS:
+        """Quantiles of all the scores. Many are searched, in ever shorter strides down from the highest."""
+        rows = len(self.negative) + len(self.positive)
+        if rows < _MERGED_ROWS:
             return (self.negative + self.positive).quantiles(shares)
-        wanted = shares * self.weight * (1 - _ROUNDING)
-        found = np.full(len(shares), self.highest)
-        for side in filter(len, self.sides):
-            low, high = np.zeros(len(shares), dtype=int), np.full(len(shares), len(side) - 1)
-            for _ in range(len(side).bit_length()):
-                middle = (low + high) // 2
-                enough = self.at_most(side.values[middle]) >= wanted
-                low, high = np.where(enough, low, np.minimum(middle + 1, high)), np.where(enough, middle, high)
-            value = side.values[high]
-            found = np.where(self.at_most(value) >= wanted, np.minimum(found, value), found)
+        wanted, found = shares[:, None] * self.weight * (1 - _ROUNDING), np.full(len(shares), self.highest)
+        sides, stride = [side.values for side in self.sides if len(side)], rows
+        while stride > 1:  # at most `stride` scores of each class are under `found` and still high enough
+            stride = math.ceil(stride / _PROBES)
+            steps = stride * np.arange(1, _PROBES + 1)
+            probes = np.hstack([side.take(side.searchsorted(found)[:, None] - steps, mode="clip") for side in sides])
+            found = np.minimum(found, probes.min(axis=1, where=self.at_most(probes) >= wanted, initial=np.inf))
         return found

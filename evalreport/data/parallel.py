@@ -5,7 +5,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import nullcontext
+from functools import cached_property
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,3 +34,11 @@ def streamed(function: Callable[[T], R], items: Iterable[T], ahead: int = THREAD
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+class cached_per_object(cached_property[R]):
+    """Before Python 3.12, a `cached_property` makes threads wait for each other even on different objects."""
+
+    def __init__(self, function: Callable[[Any], R]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()

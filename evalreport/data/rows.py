@@ -1,5 +1,6 @@
 """Validated rows, and the datasets that hand them to a summarising function."""
 
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
@@ -7,6 +8,8 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from evalreport.data.parallel import cached_per_object
 
 Array = NDArray[Any]
 Columns = dict[str, Array]
@@ -28,6 +31,7 @@ class Rows:
         self._source = columns
         self._selection = selection
         self._taken: dict[object, Any] = {}
+        self._deriving = threading.RLock()
 
     def __getitem__(self, role: str) -> Array:
         if role not in self._taken:
@@ -42,6 +46,9 @@ class Rows:
         return iter(self._source)
 
     def __len__(self) -> int:
+        selection = self._selection
+        if isinstance(selection, np.ndarray) and selection.dtype != bool:
+            return len(selection)
         return len(self["label"])
 
     @property
@@ -65,24 +72,24 @@ class Rows:
         return [Rows(weakref.proxy(self), part) for part in chunks(len(self))]
 
     def derived(self, derive: Callable[["Rows"], T]) -> T:
-        """A column or an index that several figures need, computed once."""
-        if derive not in self._taken:
-            self._taken[derive] = derive(self)
+        """A column or an index that several figures need, computed once, even if threads ask at the same time."""
+        with self._deriving:
+            if derive not in self._taken:
+                self._taken[derive] = derive(self)
         return self._taken[derive]
 
-    @cached_property
+    @cached_per_object
     def units(self) -> Array:
         """Each row's independent unit, numbered from 0."""
-        keys = self["unit"]
-        if isinstance(self._source, Rows) and len(keys) > len(self._source) / 50:
-            keys = self._source.units[self._selection]
-        if (
-            len(keys) and int(keys.max()) - int(keys.min()) < 2 * len(keys) + CHUNK
-        ):  # no sort is needed for close numbers
-            present = np.zeros(keys.max() - keys.min() + 1, dtype=bool)
-            present[keys := keys - keys.min()] = True
-            return (np.cumsum(present) - 1).take(keys)
-        return np.unique(keys, return_inverse=True)[1]
+        from evalreport.data.distinct import numbered  # which imports this module
+
+        if isinstance(self._source, Rows) and len(self) > len(self._source) / 50:
+            return numbered(self._source.units[self._selection])  # close numbers need no sort
+        return numbered(self["unit"])
+
+    @cached_per_object
+    def unit_count(self) -> int:
+        return int(self.units.max(initial=-1)) + 1
 
 
 Extract = Callable[[Rows], Columns]
@@ -163,6 +170,13 @@ def selected(values: Array, is_chosen: Array) -> Array:
     return found
 
 
+def counts_of_codes(codes: Array, size: int) -> Array:
+    """How many rows have each code under `size`. Those with -1, for a missing value, count with the last."""
+    counts = merged(np.bincount(codes[part].astype(np.intp) + 1, minlength=size + 1) for part in chunks(len(codes)))
+    counts[-1] += counts[0]
+    return counts[1:]
+
+
 def positions(groups: Array) -> dict[int, Array]:
     """Where each group's rows are."""
     top = int(groups.max(initial=0))
@@ -170,7 +184,7 @@ def positions(groups: Array) -> dict[int, Array]:
         found = (np.flatnonzero(groups == group) for group in range(top + 1))
     else:
         order = np.argsort(groups.astype(np.min_scalar_type(top)), kind="stable")  # a radix sort
-        found = (index for index in np.split(order, np.cumsum(np.bincount(groups))[:-1]))
+        found = (index for index in np.split(order, np.cumsum(counts_of_codes(groups, top + 1))[:-1]))
     return {group: index for group, index in enumerate(found) if len(index)}
 
 

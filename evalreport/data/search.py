@@ -1,5 +1,6 @@
-"""Where each of many values, in any order, lies among ascending edges. All answers are those of `searchsorted`."""
+"""Where each of many values, in any order, lies among ascending edges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,11 @@ from evalreport.data.rows import Array, chunks
 
 _FEW_EDGES = 64
 _MANY = 10_000  # edges, or values
-_STEPS = 2  # from a bucket's first edge. They settle nearly all values, since most buckets hold under two edges.
+_STEPS = 4  # from a bucket's first edge. They settle nearly all values, since most buckets hold under two edges.
 
 
 def positions_in(ascending: Array, values: Array) -> Array:
-    """How many edges are under each value. A few are each compared with all values; many are searched in order."""
+    """How many edges are under each value, as `searchsorted` says. A few are each compared with all the values."""
     if len(ascending) <= _FEW_EDGES and len(values) >= _MANY:
         edges_under = np.full(len(values), len(ascending), np.uint8)
         for edge in ascending:
@@ -26,6 +27,16 @@ def positions_in(ascending: Array, values: Array) -> Array:
     return found
 
 
+def range_of(values: Array, starts: Sequence[float] | Array) -> Array:
+    """How many of a few ascending `starts` each value reaches. A missing value gets the number after the last."""
+    found = np.zeros(len(values), np.uint8)
+    for part in chunks(len(values)):
+        for start in starts:
+            found[part] += (values[part] >= start).view(np.uint8)
+    found[np.isnan(values)] = len(starts) + 1
+    return found
+
+
 @dataclass(frozen=True)
 class _Buckets:
     """Buckets of equal width. The first and the last take in all that lies beyond them."""
@@ -35,7 +46,9 @@ class _Buckets:
     count: int
 
     def of(self, values: Array) -> Array:
-        return np.clip((values - self.low) / self.width, 0, self.count - 1).astype(np.intp)
+        numbers = values - self.low
+        numbers /= self.width
+        return numbers.clip(0, self.count - 1, out=numbers).astype(np.intp)
 
 
 class EdgeIndex:
@@ -50,7 +63,7 @@ class EdgeIndex:
         self._searched = 0
         self._edges_before: Array | None = None  # by bucket
         self._buckets: _Buckets | None = None
-        if len(edges) >= _MANY:
+        if len(edges) > _FEW_EDGES:
             outliers, count = len(edges) // 1_000, 2 * len(edges)
             low, high = float(edges[outliers]), float(edges[-1 - outliers])
             if 0 < (width := (high - low) / count) < np.inf:
@@ -59,14 +72,16 @@ class EdgeIndex:
     def positions(self, values: Array) -> Array:
         edges, buckets = self.edges, self._buckets
         self._searched += len(values)
-        if buckets is None or self._searched < len(edges) / 2:
+        if buckets is None or self._searched < max(len(edges) / 2, _MANY):
             return positions_in(edges, values)
         if self._edges_before is None:
             self._edges_before = self._counted(buckets)
         found = self._edges_before.take(buckets.of(values)).astype(np.intp)
-        for _ in range(_STEPS):
-            found += edges.take(found, mode="clip") < values
+        found += edges.take(found, mode="clip") < values
         unsettled = np.flatnonzero(edges.take(found, mode="clip") < values)
+        for _ in range(_STEPS):
+            found[unsettled] = places = found[unsettled] + 1
+            unsettled = unsettled.compress(edges.take(places, mode="clip") < values[unsettled])
         found[unsettled] = positions_in(edges, values[unsettled])
         return found
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.core.messages import word
 from evalreport.data.confusion import Confusion
-from evalreport.data.rows import Array
+from evalreport.data.rows import Array, Rows
 from evalreport.stats.estimate import ByCell, Estimate, Influence, undefined
 
 PerCell = Callable[[Array, Array], Array]  # a number for each pair of a true and a predicted class
@@ -37,6 +37,30 @@ class _Agreement:
     predictions: Array  # both end with the share of refusals, which is 0 among the labels
 
 
+@dataclass(frozen=True)
+class _Cells:
+    """Numbers the pairs of a true and a predicted class."""
+
+    of_rows: Influence
+    labels: Array  # by cell
+    predictions: Array
+
+
+def _cells(confusion: Confusion, decide: Influence, label: str) -> _Cells | None:
+    """None where they are too many. A rule that always predicts one class has just a cell for each true class."""
+    classes, predicted = confusion.classes, confusion.predicted
+    width = classes + confusion.has_refusals
+    if len(predicted) and classes <= _SMALL_TABLE and (predicted == predicted[0]).all():
+        return _Cells(lambda rows: rows[label].astype(np.uint8), np.arange(classes), np.full(classes, predicted[0]))
+    if classes * width > _SMALL_TABLE:
+        return None
+
+    def cell_of(rows: Rows) -> Array:
+        return rows[label].astype(np.uint8) * width + decide(rows).astype(np.uint8)
+
+    return _Cells(cell_of, *np.divmod(np.arange(classes * width), width))
+
+
 class Counts:
     """The estimates that a confusion matrix gives. `decide` returns the predicted class of each of its rows.
 
@@ -49,14 +73,13 @@ class Counts:
         self.hits, self.support, self.predicted = confusion.margins(confusion.weight)
         self._squares = confusion.margins(confusion.square)  # the same three sums, of the squared weights
         self.total = confusion.total
-        self._width = width = confusion.classes + confusion.has_refusals
-        self._cell_of = lambda rows: rows[label].astype(np.uint8) * width + decide(rows).astype(np.uint8)
+        self._cells = _cells(confusion, decide, label)
 
     def _of_rows(self, per_cell: PerCell) -> Influence:
         """Gives each row the number of its cell."""
-        classes, decide, width, label = self.confusion.classes, self.decide, self._width, self.label
-        if classes * width <= _SMALL_TABLE:
-            return ByCell(self._cell_of, lambda: per_cell(*np.divmod(np.arange(classes * width), width)))
+        cells, decide, label = self._cells, self.decide, self.label
+        if cells:
+            return ByCell(cells.of_rows, lambda: per_cell(cells.labels, cells.predictions))
         return lambda rows: per_cell(rows[label].astype(np.intp), decide(rows).astype(np.intp))
 
     def _estimate(self, value: float, influence: PerCell) -> Estimate:

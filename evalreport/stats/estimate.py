@@ -7,6 +7,7 @@ whether for weighted rows, entities or paired models, comes from that one descri
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -14,13 +15,14 @@ from evalreport.data.moments import Moments, Terms
 from evalreport.data.rows import Array, Rows
 
 Influence = Callable[[Rows], Array]
+_MOST_PAIRED_CELLS = 4_096
 
 
 @dataclass(frozen=True)
 class ByCell:
     """A number for each row that depends only on which of a few cells the row is in, as those of a confusion matrix.
 
-    Influences that share a `cell_of` are summed within entities from one tally of the rows.
+    Influences with an equal `cell_of` are all summed from one tally of the rows.
     """
 
     cell_of: Influence
@@ -28,6 +30,38 @@ class ByCell:
 
     def __call__(self, rows: Rows) -> Array:
         return self.table().take(rows.derived(self.cell_of))
+
+
+@dataclass(frozen=True)
+class _PairedCells:
+    """Numbers each pair of a cell of one kind and a cell of another."""
+
+    first: Influence
+    second: Influence
+    second_cells: int
+
+    def __call__(self, rows: Rows) -> Array:
+        return self.first(rows).astype(np.int16) * self.second_cells + self.second(rows)
+
+
+def _times(factor: float, influence: Influence) -> Influence:
+    if factor == 1:
+        return influence
+    if isinstance(influence, ByCell):
+        return ByCell(influence.cell_of, lambda: factor * influence.table())
+    return lambda rows: factor * influence(rows)
+
+
+def _plus(first: Influence, second: Influence) -> Influence:
+    """The sum of two influences, which still goes by cells if both do."""
+    if isinstance(first, ByCell) and isinstance(second, ByCell):
+        one, other = first.table(), second.table()
+        if first.cell_of == second.cell_of:
+            return ByCell(first.cell_of, lambda: one + other)
+        if len(one) * len(other) <= _MOST_PAIRED_CELLS:
+            table = np.add.outer(one, other).ravel()
+            return ByCell(_PairedCells(first.cell_of, second.cell_of, len(other)), lambda: table)
+    return lambda rows: first(rows) + second(rows)
 
 
 @dataclass(frozen=True)
@@ -48,11 +82,10 @@ class Estimate:
 
     def scaled(self, factor: float, offset: float = 0.0) -> "Estimate":
         """The estimate of `offset + factor * value`."""
-        influence = self.influence
         return replace(
             self,
             value=offset + factor * self.value,
-            influence=influence and (lambda rows: factor * influence(rows)),
+            influence=self.influence and _times(factor, self.influence),
             variance=self.variance and factor**2 * self.variance,
             origin=(self.origin[0], self.origin[1] * factor) if self.origin else (self, factor),
             error_bound=self.error_bound and abs(factor) * self.error_bound,
@@ -73,11 +106,8 @@ def linear(value: float, parts: Sequence[Estimate], slopes: Sequence[float]) -> 
     for part in parts:
         if part.reason:
             return undefined(part.reason)
-    terms = [(slope, part.influence) for slope, part in zip(slopes, parts, strict=True) if part.influence]
-
-    def influence(rows: Rows) -> Array:
-        return sum((slope * of_part(rows) for slope, of_part in terms), np.zeros(len(rows)))
-
+    terms = [_times(slope, part.influence) for slope, part in zip(slopes, parts, strict=True) if part.influence]
+    influence = reduce(_plus, terms) if terms else lambda rows: np.zeros(len(rows))
     return Estimate(value, influence, size=min(part.size for part in parts))
 
 
@@ -94,7 +124,7 @@ def of_means(moments: Moments, terms: Terms, value: float, **slopes: float) -> E
 
     def influence(rows: Rows) -> Array:
         found = terms(rows)
-        return gradient[0] + sum(gradient[moments.names.index(name)] * found[name] for name in slopes)
+        return sum((gradient[moments.names.index(name)] * found[name] for name in slopes), gradient[0])
 
     variance = max(0.0, float(gradient @ moments.products @ gradient))
     return Estimate(value, influence, variance, moments.size)

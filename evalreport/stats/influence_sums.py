@@ -1,16 +1,17 @@
 """The one pass over the rows that an interval may need: sums of the powers of an estimate's influences."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evalreport.data.parallel import each
-from evalreport.data.rows import Array, Rows, merged
+from evalreport.data.rows import Array, Rows, chunks, merged
 from evalreport.stats.estimate import ByCell, Estimate, Influence
 from evalreport.stats.serial_variance import Grid, WindowSums
 
-_CELLS_A_ROW = 4  # a tally with more entries than this for each row costs more than it saves
+_ENTRIES_A_ROW = 4  # a tally with more entries than this for each row costs more than it saves
 
 
 @dataclass(frozen=True)
@@ -26,21 +27,11 @@ class InfluenceSums:
     windows: WindowSums | None = None  # where the rows are those of a backtest
 
     @classmethod
-    def of_rows(cls, by_row: Array) -> "InfluenceSums":
+    def of(cls, influences: Array) -> "InfluenceSums":
         """From the weighted influences of rows that are each a unit."""
-        return cls.of_units(by_row, float(by_row @ by_row), len(by_row))
-
-    @classmethod
-    def of_units(cls, by_unit: Array, row_squares: float, rows: int) -> "InfluenceSums":
-        squares = by_unit * by_unit
-        return cls(
-            row_squares=row_squares,
-            squares=float(squares.sum()),
-            cubes=float(squares @ by_unit),
-            fourth_powers=float(squares @ squares),
-            rows=rows,
-            units=len(by_unit),
-        )
+        squares = influences * influences
+        total, count = float(squares.sum()), len(influences)
+        return cls(total, total, float(squares @ influences), float(squares @ squares), count, count)
 
     def __add__(self, other: "InfluenceSums") -> "InfluenceSums":
         return InfluenceSums(
@@ -69,56 +60,83 @@ class InfluenceSums:
         )
 
 
-@dataclass(frozen=True)
-class _Tally:
-    """The rows of each unit in each cell, from which any influence that goes by those cells is summed."""
+class _RowTally:
+    """The independent rows in each cell, from which any influence that goes by those cells is summed."""
 
-    weights: Array  # a row for each cell, and a column for each unit
-    is_present: Array  # in the same shape: whether there is any row, even of weight zero
-    rows: Array  # by cell
-    squares: Array  # of the weights, by cell
+    def __init__(self, rows: Rows, cell_of: Influence, cells: int) -> None:
+        def powers_of_weights(chunk: Rows) -> Array:
+            cell, weight = cell_of(chunk), chunk.weight
+            counts = np.bincount(cell, minlength=cells)
+            if weight is None:
+                return np.array([counts] * 4)
+            square = weight * weight
+            powers = (square, square * weight, square * square)
+            return np.array([counts, *(np.bincount(cell, power, cells) for power in powers)])
 
-    @classmethod
-    def of(cls, rows: Rows, cell_of: Influence, cells: int, units: int) -> "_Tally":
-        cell = cell_of(rows)
-        entry = np.multiply(cell, units, dtype=np.intp)
-        entry += rows.units
-        counts = np.bincount(entry, minlength=cells * units).reshape(cells, units)
-        by_cell = counts.sum(axis=1)
-        if rows.weight is None:
-            return cls(counts.astype(float), counts > 0, by_cell, by_cell)
-        weights = np.bincount(entry, rows.weight, cells * units).reshape(cells, units)
-        return cls(weights, counts > 0, by_cell, np.bincount(cell, rows.weight**2, cells))
+        self._rows, self._squares, self._cubes, self._fourth_powers = merged(map(powers_of_weights, rows.chunks))
 
     def sums(self, influence: Array, among: Array | bool) -> InfluenceSums:
         """From each cell's influence, and whether its rows are among those that the estimate rests on."""
-        chosen = (self.rows > 0) & among
+        chosen = (self._rows > 0) & among
         by_cell = np.where(chosen, influence, 0.0)
-        row_squares, rows = float(self.squares @ by_cell**2), int(self.rows @ chosen)
-        found = InfluenceSums.of_units(by_cell @ self.weights, row_squares, rows)
-        return replace(found, units=int(np.count_nonzero(self.is_present[chosen].any(axis=0))))
+        squares, rows = float(self._squares @ by_cell**2), int(self._rows @ chosen)
+        cubes, fourth_powers = float(self._cubes @ by_cell**3), float(self._fourth_powers @ by_cell**4)
+        return InfluenceSums(squares, squares, cubes, fourth_powers, rows, rows)
 
 
-def _tallies(estimates: Sequence[Estimate], rows: Rows) -> dict[Influence, _Tally]:
-    """A tally for each way in which these estimates put rows in cells, where the cells are few enough."""
-    units = int(rows.units.max(initial=0)) + 1
-    influences = {one.influence.cell_of: one.influence for one in estimates if isinstance(one.influence, ByCell)}
-    sizes = {cell_of: len(influence.table()) for cell_of, influence in influences.items()}
+class _UnitTally:
+    """The same where rows share units: it holds the weight of each unit's rows in each cell."""
+
+    def __init__(self, rows: Rows, cell_of: Influence, cells: int, units: int) -> None:
+        counts, squares = np.zeros((cells, units)), np.zeros(cells)
+        weights = counts if rows.weight is None else np.zeros((cells, units))
+        for part, chunk in zip(chunks(len(rows)), rows.chunks, strict=True):
+            cell = cell_of(chunk)
+            entry = np.multiply(cell, units, dtype=np.intp)
+            entry += rows.units[part]
+            np.add.at(counts.ravel(), entry, 1.0)
+            if chunk.weight is not None:
+                np.add.at(weights.ravel(), entry, chunk.weight)
+                squares += np.bincount(cell, chunk.weight**2, cells)
+        self._weights, self._is_present, self._rows = weights, counts > 0, counts.sum(axis=1)
+        self._squares = self._rows if rows.weight is None else squares
+
+    def sums(self, influence: Array, among: Array | bool) -> InfluenceSums:
+        chosen = (self._rows > 0) & among
+        by_cell = np.where(chosen, influence, 0.0)
+        by_unit = (by_cell @ self._weights[:, part] for part in chunks(self._weights.shape[1]))
+        return replace(
+            merged(map(InfluenceSums.of, by_unit)),
+            row_squares=float(self._squares @ by_cell**2),
+            rows=int(self._rows @ chosen),
+            units=int(np.count_nonzero(self._is_present[chosen].any(axis=0))),
+        )
+
+
+def _tallies(estimates: Sequence[Estimate], rows: Rows) -> Mapping[Influence, _RowTally | _UnitTally]:
+    """A tally for each way in which these estimates put rows in cells, where that is less work than the rows are."""
+    influences = [one.influence for one in estimates if isinstance(one.influence, ByCell)]
+    tables = {one.cell_of: one.table for one in influences}
+    sizes = {cell_of: len(table()) for cell_of, table in tables.items()}
+    if "unit" not in rows:
+        return {cell_of: _RowTally(rows, cell_of, cells) for cell_of, cells in sizes.items()}
+    units, uses = rows.unit_count, Counter(one.cell_of for one in influences)
     return {
-        cell_of: _Tally.of(rows, cell_of, cells, units)
+        cell_of: _UnitTally(rows, cell_of, cells, units)
         for cell_of, cells in sizes.items()
-        if cells * units <= _CELLS_A_ROW * len(rows)
+        if cells * units <= min(uses[cell_of], _ENTRIES_A_ROW) * len(rows)
     }
 
 
-def _within_units(influences: Iterable[Array], units: Array) -> InfluenceSums:
-    """From the influences of consecutive runs of rows, and every row's unit."""
-    by_unit, row_squares, rows = np.zeros(units.max(initial=-1) + 1), 0.0, 0
+def _within_units(influences: Iterable[Array], rows: Rows) -> InfluenceSums:
+    """From the influences of consecutive runs of the rows."""
+    by_unit, row_squares, start = np.zeros(rows.unit_count), 0.0, 0
     for by_row in influences:
-        np.add.at(by_unit, units[rows : rows + len(by_row)], by_row)
+        np.add.at(by_unit, rows.units[start : start + len(by_row)], by_row)
         row_squares += float(by_row @ by_row)
-        rows += len(by_row)
-    return InfluenceSums.of_units(by_unit, row_squares, rows)
+        start += len(by_row)
+    of_units = merged(InfluenceSums.of(by_unit[part]) for part in chunks(len(by_unit)))
+    return replace(of_units, row_squares=row_squares, rows=len(rows))
 
 
 def _within_windows(influences: Iterable[Array], grid: Grid) -> InfluenceSums:
@@ -130,15 +148,16 @@ def _within_windows(influences: Iterable[Array], grid: Grid) -> InfluenceSums:
         row_cubes += float((by_row * by_row) @ by_row)
         rows += len(by_row)
     table = cells.reshape(-1, grid.series)
-    return replace(InfluenceSums.of_units(table.sum(axis=0), row_squares, rows), windows=grid.sums(table, row_cubes))
+    of_series = InfluenceSums.of(table.sum(axis=0))
+    return replace(of_series, row_squares=row_squares, rows=rows, windows=grid.sums(table, row_cubes))
 
 
 def influence_sums(estimates: Sequence[Estimate], rows: Rows) -> tuple[InfluenceSums, ...]:
     """The sums of each estimate, over one batch of whole units."""
     has_units = "unit" in rows
-    _ = rows.chunks, has_units and rows.units  # cached now, so that the threads do not each compute them
+    _ = rows.chunks, has_units and rows.unit_count  # cached now, so that the threads do not each compute them
     _ = "window" in rows and rows.derived(Grid.of)
-    tallies = _tallies(estimates, rows) if has_units and "window" not in rows else {}
+    tallies = _tallies(estimates, rows) if "window" not in rows else {}
 
     def sums(estimate: Estimate) -> InfluenceSums:
         influence, among = estimate.influence, estimate.among
@@ -146,14 +165,14 @@ def influence_sums(estimates: Sequence[Estimate], rows: Rows) -> tuple[Influence
         if isinstance(influence, ByCell) and (tally := tallies.get(influence.cell_of)):
             if among is None:
                 return tally.sums(influence.table(), True)
-            if isinstance(among, ByCell) and among.cell_of is influence.cell_of:
+            if isinstance(among, ByCell) and among.cell_of == influence.cell_of:
                 return tally.sums(influence.table(), among.table())
         chosen = rows.take(np.flatnonzero(among(rows))) if among else rows
         influences = (chunk.weighted(influence(chunk)) for chunk in chosen.chunks)
         if not has_units:
-            return merged(map(InfluenceSums.of_rows, influences))
+            return merged(map(InfluenceSums.of, influences))
         if "window" in rows:
             return _within_windows(influences, chosen.derived(Grid.of))
-        return _within_units(influences, chosen.units)
+        return _within_units(influences, chosen)
 
     return tuple(each(sums, estimates, len(rows) * len(estimates)))

@@ -42,6 +42,7 @@ class Blocks:
 
     def __iter__(self) -> Iterator[Block]:
         negative, positive = self._scores.sides
+        is_weighted = any("weight" in side.sums for side in (negative, positive))
         start, squares_passed = 0, np.zeros(1)
         while start < len(positive):
             highest = positive.values[min(start + CHUNK, len(positive)) - 1]
@@ -50,19 +51,20 @@ class Blocks:
             cuts = positive.values[starts[:-1]]
             if start not in self._ties:
                 self._ties[start] = negative.ties(cuts)
-            under, through = self._ties[start].start, self._ties[start].stop
-            before = positive.before(starts)
-            squares_under, squares_through = negative.before(under, "square"), negative.before(through, "square")
-            yield Block(
-                cuts=cuts,
-                at=np.diff(before),
-                tp=positive.weight - before[:-1],
-                under=negative.before(under),
-                through=negative.before(through),
-                squares=ByKind(
-                    positive=np.diff(positive.before(starts, "square")),
-                    under=squares_under - np.append(squares_passed, squares_through[:-1]),
-                    tied=squares_through - squares_under,
-                ),
-            )
-            start, squares_passed = stop, squares_through[-1:]
+            ties, before = self._ties[start], positive.before(starts)
+            at = before[1:] - before[:-1]
+            under, through = _sums_up_to(ties, negative, "weight")
+            at_squares, under_squares, through_squares = at, under, through
+            if is_weighted:
+                at_squares = np.diff(positive.before(starts, "square"))
+                under_squares, through_squares = _sums_up_to(ties, negative, "square")
+            between = under_squares - np.concatenate([squares_passed, through_squares[:-1]])
+            squares = ByKind(positive=at_squares, under=between, tied=through_squares - under_squares)
+            yield Block(cuts, at, positive.weight - before[:-1], under, through, squares)
+            start, squares_passed = stop, through_squares[-1:]
+
+
+def _sums_up_to(ties: Ties, side: Ordered, name: str) -> tuple[Array, Array]:
+    """A sum over the values under each cut, and over those at or under it."""
+    under = side.before(ties.start, name)
+    return under, under if ties.stop is ties.start else side.before(ties.stop, name)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from evalreport.data.coarse import scores_by_class
 from evalreport.data.ordered import Ordered, ScoresByClass
+from evalreport.data.parallel import cached_per_object
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.data.search import EdgeIndex
 from evalreport.stats.counts import NO_NEGATIVES, NO_POSITIVES
@@ -57,18 +57,19 @@ class RankStatistics:
         self.negative, self.positive = scores.sides
         self._blocks = Blocks(scores)
 
-    @cached_property
+    @cached_per_object
     def _cuts(self) -> EdgeIndex:
         """The distinct scores of the positives."""
         values = self.positive.values
         return EdgeIndex(values[self.positive.starts[:-1]] if (values[1:] == values[:-1]).any() else values)
 
     def _place(self, rows: Rows) -> Array:
-        """Each row's index in a flat table that has, for each cut, the three fields of `ByKind` in their order."""
+        """Each row's index in a flat table that has, for each field of `ByKind` in turn, a number for each cut."""
         score, cuts = rows[self.scorer.column], self._cuts
         cut = cuts.positions(score)
-        kind = ~self.scorer.is_positive(rows) * (1 + (cuts.edges.take(cut, mode="clip") == score))
-        return (3 * cut + kind).astype(np.int32)
+        is_tied = cuts.edges.take(cut, mode="clip") == score
+        kind = ~self.scorer.is_positive(rows) * (np.int32(1) + is_tied)
+        return kind * np.int32(len(cuts.edges) + 1) + cut.astype(np.int32)
 
     def _mean_over_positives(
         self,
@@ -102,16 +103,14 @@ class RankStatistics:
 
         def tabulated() -> Array:
             """The influences in the order of `_place`. One more cut stands for the scores above all others."""
-            by_cut, start = np.empty((len(positive) + 1, 3)), 0
+            by_kind, start = np.full((3, len(self._cuts.edges) + 1), above_all), 0
             for block, raw in raw_influences():
-                part = by_cut[start : start + len(block.cuts)]
-                part[:, 0] = (raw.positive - value) * positive_scale
-                part[:, 1] = (raw.under - negative_centre) * negative_scale
-                part[:, 2] = (raw.tied - negative_centre) * negative_scale
+                for row, values in zip(by_kind, (raw.positive, raw.under, raw.tied), strict=True):
+                    row[start : start + len(values)] = values
                 start += len(block.cuts)
-            by_cut[start, 0] = (above_all - value) * positive_scale
-            by_cut[start, 1:] = (above_all - negative_centre) * negative_scale
-            return by_cut[: start + 1].ravel()
+            by_kind -= np.array([[value], [negative_centre], [negative_centre]])
+            by_kind *= np.array([[positive_scale], [negative_scale], [negative_scale]])
+            return by_kind.ravel()
 
         def influence(rows: Rows) -> Array:
             nonlocal table
@@ -212,7 +211,7 @@ class RankStatistics:
         table = sign * np.concatenate([(fpr - is_flagged) / negative.weight, (is_flagged - tpr) / positive.weight])
 
         def influence(rows: Rows) -> Array:
-            return table.take(2 * scorer.is_positive(rows) + (rows[scorer.column] >= cut))
+            return table.take(np.uint8(2) * scorer.is_positive(rows) + (rows[scorer.column] >= cut))
 
         size = min(negative.size, positive.size)
         # The greatest of many gaps overstates the true one by about this much, less so where there are few cuts.

@@ -12,7 +12,8 @@ from evalreport.core.messages import Text, say
 from evalreport.data.audit_data import FeatureColumn
 from evalreport.data.coarse import ordered_of
 from evalreport.data.ordered import Ordered
-from evalreport.data.rows import Array, Dataset, Rows
+from evalreport.data.rows import Array, Dataset, Rows, counts_of_codes, merged
+from evalreport.data.search import range_of
 
 SHARES = np.array([0.03, *np.arange(1, 10) / 10, 0.97])  # of the rows, under each edge
 _LEEWAY = 0.02  # the share of the rows by which an edge may move, to be round
@@ -38,11 +39,7 @@ class Bins:
             lookup = np.full(len(self.feature.values) + 1, len(self.categories), np.uint8)
             lookup[[*self.categories, -1]] = [*range(len(self.categories)), missing]
             return lookup[values]
-        codes = np.zeros(len(values), np.uint8)
-        for edge in self.edges:
-            codes += values >= edge
-        codes[np.isnan(values)] = missing
-        return codes
+        return range_of(values, self.edges)
 
     @cached_property
     def conditions(self) -> list[range]:
@@ -101,10 +98,7 @@ def bins_of(feature: FeatureColumn, parts: Sequence[Dataset], least_rows: int) -
     if names is None:
         return Bins(feature, edges=sorted({edge for data in parts for edge in _round_edges(feature, data)}))
     size = len(names) + 1
-    counts = sum(
-        data.reduce(lambda rows: np.bincount(rows[role].astype(np.intp) + 1, minlength=size)) for data in parts
-    )
-    rows_with = np.asarray(counts)[1:]
+    rows_with = merged(data.reduce(lambda rows: counts_of_codes(rows[role], size)) for data in parts)[:-1]
     common = sorted(np.flatnonzero(rows_with >= least_rows).tolist(), key=lambda code: (-rows_with[code], names[code]))
     return Bins(feature, categories=common[:_MOST_CATEGORIES])
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from evalreport.data.audit_data import AuditData
-from evalreport.data.rows import Array, Dataset, Rows, merged
+from evalreport.data.rows import Array, Rows, merged
 from evalreport.data.sample import sampled
 from evalreport.stats.coincidence import chance_of_so_few
 
@@ -115,13 +115,8 @@ def _repeated_class(held_out: _Pairs, is_copy: Array) -> RepeatedClass | None:
 
 def find_twins(table: AuditData, column: str) -> Twins:
     """Compares the first partition with all later ones, by the outputs in a column."""
-    first, *later = table.partitions.values()
-    share = _SAMPLED_ROWS / table.rows.used
-
-    def pairs_of(data: Dataset) -> _Pairs:
-        return data.reduce(partial(_pairs, column, share))
-
-    train, held_out = pairs_of(first), merged(map(pairs_of, later))
+    train, *later = table.reduce_partitions(partial(_pairs, column, _SAMPLED_ROWS / table.rows.used)).values()
+    held_out = merged(later)
     if not len(train.outputs):
         return Twins(len(held_out.outputs), 0, 0, 0.0, None)
     nearest = train.outputs.searchsorted(held_out.outputs).clip(max=len(train.outputs) - 1)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from evalreport.analysis.misuse.reader import OutputReader
+from evalreport.data.distinct import distinct
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.distributions import p_above_zero
 
@@ -26,31 +27,34 @@ class Fill:
     chance: float  # that labels whose mean is `value` lie so far from it
 
 
-def _label_sums(labels: Array) -> Array:
-    return np.array([len(labels), labels.sum(), labels @ labels.astype(float)])
+@dataclass(frozen=True)
+class _Sums:
+    at_fills: Array  # for each usual fill: its rows, and the sum of their labels and of their squares
+    rows: int
+    labels: float  # their sum
+    tried: int  # outputs that are no fill, which were looked at for ties
+    distinct: int  # among those
+
+    def __add__(self, other: "_Sums") -> "_Sums":
+        return _Sums(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
-def _sums(reader: OutputReader, rows: Rows) -> dict[float | str, Array]:
-    """The labels' count, sum and sum of squares at each fill, the first two over `all`, and a few outputs' ties."""
+def _sums(reader: OutputReader, rows: Rows) -> _Sums:
     stated = reader.expectations(rows)[0]
-    found: dict[float | str, Array] = {
-        value: _label_sums(stated.observed[stated.expected == value]) for value in _USUAL_FILLS
-    }
+    labels_at_fills = (stated.observed[stated.expected == value].astype(float) for value in _USUAL_FILLS)
+    at_fills = np.array([[len(labels), labels.sum(), labels @ labels] for labels in labels_at_fills])
     few = stated.expected[:: max(1, len(rows) // _ROWS_FOR_TIES)]
-    few = few[~np.isin(few, _USUAL_FILLS)]
-    return found | {
-        "all": np.array([len(rows), stated.observed.sum(), np.nan]),
-        "distinct": np.array([len(np.unique(few)), len(few)]),
-    }
+    few = few[(few[:, None] != _USUAL_FILLS).all(axis=1)]
+    return _Sums(at_fills, len(rows), float(stated.observed.sum()), len(few), len(distinct(few)))
 
 
 def commonest_fill(data: Dataset, reader: OutputReader) -> Fill | None:
     """None where no usual fill is common, or where outputs tie anyway, as a tree's or a forest's do."""
     sums = data.reduce(partial(_sums, reader))
-    value = max(_USUAL_FILLS, key=lambda value: sums[value][0])
-    (rows, total, squares), (distinct, tried) = sums[value], sums["distinct"]
-    others, other_total, _ = sums["all"] - sums[value]
-    if min(rows, others) < _LEAST_ROWS or distinct < 0.7 * tried:
+    commonest = int(sums.at_fills[:, 0].argmax())
+    value, (rows, total, squares) = _USUAL_FILLS[commonest], sums.at_fills[commonest]
+    others, other_total = sums.rows - rows, sums.labels - total
+    if min(rows, others) < _LEAST_ROWS or sums.distinct < 0.7 * sums.tried:
         return None
     mean = total / rows
     error = math.sqrt(max(0.0, squares / rows - mean**2) / (rows - 1))

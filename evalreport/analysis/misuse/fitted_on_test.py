@@ -5,6 +5,7 @@
 - A leaf or a step gives its rows their own share of positives: isotonic regression, a tree.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ import numpy as np
 
 from evalreport.analysis.misuse.reader import Expectation, OutputReader
 from evalreport.data.audit_data import AuditData
+from evalreport.data.distinct import distinct
 from evalreport.data.moments import Extent, Moments
 from evalreport.data.rows import Array, Rows, merged
 from evalreport.stats.coincidence import chance_near_zero, chance_of_exact_rates, chance_with_slope
@@ -71,26 +73,18 @@ def _terms(reader: OutputReader, rows: Rows) -> Mapping[str, Array]:
     return terms
 
 
-def _without_weights(reader: OutputReader, rows: Rows) -> Moments:
-    """A model is as often fitted without the audit's weights as with them."""
-    return merged(
-        Moments.of(Rows({"label": chunk["label"]}), lambda _, chunk=chunk: _terms(reader, chunk))  # type: ignore[misc]
-        for chunk in rows.chunks
-    )
-
-
 def _steps(stated: Expectation) -> Extent:
     """The steps in which a sum of residuals moves: those of votes, of rounding, or between a small tree's leaves."""
-    residuals = np.unique(stated.observed - stated.expected)
+    residuals = distinct(stated.observed - stated.expected)
     gaps = np.diff(residuals)
     gaps = gaps[gaps > 1e-6 * np.abs(residuals).max(initial=0)]
     multiples = gaps / gaps.min(initial=np.inf)
     on_a_grid = np.count_nonzero(np.abs(multiples - multiples.round()) < 0.02) >= 0.8 * len(gaps)
-    return Extent.of(gaps) if on_a_grid or len(np.unique(stated.expected)) <= _FEW_LEAVES else Extent(0, 0)
+    return Extent.of(gaps) if on_a_grid or len(distinct(stated.expected)) <= _FEW_LEAVES else Extent(0, 0)
 
 
 def _sums(reader: OutputReader, weighted: bool, rows: Rows) -> _Sums:
-    moments = Moments.of(rows, partial(_terms, reader)) if weighted else _without_weights(reader, rows)
+    moments = Moments.of(rows, partial(_terms, reader), weighted)
     return _Sums(moments, _steps(reader.expectations(rows.take(slice(_ROWS_FOR_A_STEP)))[0]))
 
 
@@ -167,7 +161,7 @@ def _levels(reader: OutputReader, rows: Rows) -> dict[float, Array]:
     """By stated risk, the rows and the events. NaN stands for too many risks to be a fit's levels."""
     for part in (rows.take(slice(2 * _MOST_LEVELS)), rows):  # the first few rows usually settle it
         stated = reader.expectations(part)[0]
-        if len(risks := np.unique(stated.expected)) > _MOST_LEVELS:
+        if len(risks := distinct(stated.expected)) > _MOST_LEVELS:
             return {np.nan: np.zeros(2)}
     level = risks.searchsorted(stated.expected)
     counts = np.column_stack([np.bincount(level), np.bincount(level, stated.observed)])
@@ -179,9 +173,9 @@ def _exact_levels(table: AuditData, reader: OutputReader) -> Iterator[Fit]:
     names = list(table.partitions)
     for start in reversed(range(len(names))):  # the test rows alone, and then with each partition before them
         levels = merged([levels, table.partitions[names[start]].reduce(partial(_levels, reader))])
-        risks, (rows, events) = np.array(list(levels)), np.array(list(levels.values())).T
-        if np.isnan(risks).any():
+        if any(map(math.isnan, levels)):
             return
+        risks, (rows, events) = np.array(list(levels)), np.array(list(levels.values())).T
         tolerance = float(np.abs(events / rows - risks).max())
         if tolerance <= _MOST_ROUNDING:
             # The largest level is left out: in a split by label, its events follow from the others'.
@@ -193,7 +187,8 @@ def _exact_levels(table: AuditData, reader: OutputReader) -> Iterator[Fit]:
 def likeliest_fit(table: AuditData, reader: OutputReader, class_rows: Sequence[int]) -> Fit:
     """The fit to the test rows that the outputs bear out best. `class_rows` counts the test rows' classes."""
     fits = list(_exact_levels(table, reader)) if table.classes else []
+    # A model is as often fitted without the audit's weights as with them.
     for weighted in (False, True) if table.has("weight") else (False,):
-        sums = {name: data.reduce(partial(_sums, reader, weighted)) for name, data in table.partitions.items()}
+        sums = table.reduce_partitions(partial(_sums, reader, weighted))
         fits += _balances(table, sums, () if weighted else class_rows)
     return min(fits, key=lambda fit: fit.chance / fit.share)

@@ -8,9 +8,9 @@ import numpy as np
 
 from evalreport.analysis.misuse.reader import OutputReader
 from evalreport.data.audit_data import AuditData
-from evalreport.data.keys import distinct
+from evalreport.data.distinct import distinct
 from evalreport.data.moments import Extent
-from evalreport.data.rows import Array, Dataset, Rows, chunks, merged
+from evalreport.data.rows import Array, Rows, chunks, merged
 from evalreport.stats.coincidence import chance_all_from_first
 
 _CALMER = 1.25  # trimming a twentieth lowers the usual error by less than this factor, so more is a change of scale
@@ -36,6 +36,7 @@ class _Counts:
     units: Array
     units_above: Array
     sum_below: float  # of the other rows' errors
+    errors: Extent
 
     def __add__(self, other: "_Counts") -> "_Counts":
         return _Counts(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -46,35 +47,44 @@ class _Counts:
 
 
 def _counts(reader: OutputReader, classes: int, limit: float, rows: Rows) -> _Counts:
-    strata, is_above, sum_below = max(classes, 1), [], 0.0
-    for chunk in rows.chunks:
+    """Counts the rows, and those whose error is above the limit."""
+    above, sum_below, largest = [np.array([], np.intp)], 0.0, -math.inf
+    for part, chunk in zip(chunks(len(rows)), rows.chunks, strict=True):
         errors = reader.errors(chunk)
-        is_above.append(errors > limit)
-        sum_below += float(errors.sum() - errors[is_above[-1]].sum())
-    above = np.flatnonzero(np.concatenate(is_above))
-
-    def count_rows(chosen: Array | slice) -> Array:
-        labels = rows["label"][chosen]
-        if classes == 2:
-            return np.array([len(labels) - np.count_nonzero(labels), np.count_nonzero(labels)])
-        if not classes:
-            return np.array([len(labels)])
-        return merged(np.bincount(labels[part], minlength=classes) for part in chunks(len(labels)))
-
-    def count_units(chosen: Array | slice) -> Array:
-        """A unit counts once in each class that it has rows of."""
-        pairs = rows.units[chosen] * strata
-        pairs += rows["label"][chosen] if classes else 0
-        return np.bincount(distinct(pairs) % strata, minlength=strata)
-
-    count_independent = count_units if "unit" in rows else count_rows
+        largest = max(largest, worst := float(errors.max(initial=-math.inf)))
+        sum_below += float(errors.sum())
+        if worst > limit:
+            found = np.flatnonzero(errors > limit)
+            above.append(part.start + found)
+            sum_below -= float(errors[found].sum())
+    rows_above = rows.take(np.concatenate(above))
+    count_independent = _units_by_class if "unit" in rows else _rows_by_class
     return _Counts(
-        rows=count_rows(slice(None)),
-        rows_above=count_rows(above),
-        units=count_independent(slice(None)),
-        units_above=count_independent(above),
+        rows=_rows_by_class(rows, classes),
+        rows_above=_rows_by_class(rows_above, classes),
+        units=count_independent(rows, classes),
+        units_above=count_independent(rows_above, classes),
         sum_below=sum_below,
+        errors=Extent(0, largest),
     )
+
+
+def _rows_by_class(rows: Rows, classes: int) -> Array:
+    if not classes:
+        return np.array([len(rows)])
+    if classes == 2:  # counting bits is ten times quicker
+        positives = np.count_nonzero(rows["label"])
+        return np.array([len(rows) - positives, positives])
+    return merged(np.bincount(chunk["label"], minlength=classes) for chunk in rows.chunks)
+
+
+def _units_by_class(rows: Rows, classes: int) -> Array:
+    """A unit counts once in each class that it has rows of."""
+    if not classes:
+        return np.array([rows.unit_count])
+    pairs = np.multiply(rows["label"], rows.unit_count, dtype=np.intp)
+    pairs += rows.units
+    return np.diff(distinct(pairs, overwrite=True).searchsorted(rows.unit_count * np.arange(classes + 1)))
 
 
 def missing_tail(table: AuditData, reader: OutputReader) -> MissingTail | None:
@@ -83,18 +93,14 @@ def missing_tail(table: AuditData, reader: OutputReader) -> MissingTail | None:
     Train rows are fitted, so their errors are the smaller: they can hide a missing tail, but not feign one.
     """
     *earlier, name = table.partitions
-    test = table.partitions[name]
-    if len(test) < _LEAST_ROWS:
+    if len(table.partitions[name]) < _LEAST_ROWS:
         return None
-    largest = test.reduce(lambda rows: merged(Extent.of(reader.errors(chunk)) for chunk in rows.chunks)).high
-
-    def counted(data: Dataset, limit: float) -> _Counts:
-        return data.reduce(partial(_counts, reader, len(table.classes), limit))
-
-    own, references = counted(test, largest), {other: counted(table.partitions[other], largest) for other in earlier}
+    count_above = partial(_counts, reader, len(table.classes))
+    own = table.partitions[name].reduce(partial(count_above, math.inf))
+    references = table.reduce_partitions(partial(count_above, own.errors.high), earlier)
     calmer = references[earlier[-1]].usual_error / own.usual_error if own.usual_error else math.inf
     if calmer > _CALMER and not table.classes:  # all test errors are smaller, so their largest is too
-        references = {other: counted(table.partitions[other], largest * calmer) for other in earlier}
+        references = table.reduce_partitions(partial(count_above, own.errors.high * calmer), earlier)
 
     def against(partitions: tuple[str, ...]) -> MissingTail:
         theirs = merged(references[other] for other in partitions)

@@ -10,15 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalreport.data.rows import Array
-from evalreport.stats.logistic import expit
+from evalreport.data.search import EdgeIndex
+from evalreport.stats.logistic import RidgeFit, expit, ridge_fit
 
 DRAWS = 1_000
 _LINE_SPREAD = 3.0  # the prior standard deviation of the intercept and the slope
 _JUMP_SPREAD = 0.3  # that of the step in the log odds where the decision changes
 _BEND_SPREADS = (0.03, 0.1, 0.3, 1.0)  # those tried for the spline's knots; the best evidence wins
 _KNOTS = 16
-_MOST_STEPS = 60
-_MOST_HALVINGS = 30
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,9 @@ class Cells:
 
     @classmethod
     def of(cls, edges: Array, position: Array, decided: Array, is_event: Array, weight: Array | None) -> "Cells":
+        """A bin begins at its edge."""
         bins = len(edges) + 1
-        cell = edges.searchsorted(position, "right") + bins * decided
+        cell = EdgeIndex(np.nextafter(edges, -np.inf)).positions(position) + bins * decided
         weight = np.ones(len(cell)) if weight is None else weight
         terms = (weight, weight * weight, weight * position, weight * is_event)
         return cls(*(np.bincount(cell, term, 2 * bins).reshape(2, bins) for term in terms))
@@ -49,13 +49,6 @@ class Cells:
     @property
     def mean_position(self) -> Array:
         return _ratio(self.position, self.weight, 0)
-
-
-@dataclass(frozen=True)
-class _Fit:
-    coefficients: Array
-    precision: Array  # of their posterior
-    evidence: float  # the log marginal likelihood, up to a constant
 
 
 class RiskCurve:
@@ -76,8 +69,7 @@ class RiskCurve:
 
         design = self._design(labelled)[filled]
         spreads = ([_LINE_SPREAD, _LINE_SPREAD, _JUMP_SPREAD, *[bend] * len(self._knots)] for bend in _BEND_SPREADS)
-        fits = (_fitted(design, shares, size, np.array(spread)) for spread in spreads)
-        self._fit = max(fits, key=lambda fit: fit.evidence)
+        self._fit = _best_fit(design, shares, size, [np.array(spread) ** -2 for spread in spreads])
 
     def _design(self, cells: Cells) -> Array:
         """For each cell: 1, the position, the decision, and a ramp about each knot. Nothing is extrapolated."""
@@ -97,35 +89,20 @@ class RiskCurve:
     def drawn_events(self, cells: Cells, rng: "np.random.Generator") -> Array:
         """`DRAWS` outcomes that the labels may show, along a new first axis."""
         noise = rng.standard_normal((len(self._fit.coefficients), DRAWS))
-        drawn = self._fit.coefficients[:, None] + np.linalg.solve(np.linalg.cholesky(self._fit.precision).T, noise)
+        drawn = self._fit.coefficients[:, None] + np.linalg.solve(np.linalg.cholesky(self._fit.curvature).T, noise)
         risks = np.moveaxis(expit(self._design(cells) @ drawn), -1, 0)
         trials = np.maximum(np.rint(cells.size / self._design_effect), cells.weight > 0).astype(np.int64)
         return _ratio(cells.weight, trials, 0) * rng.binomial(trials, risks)
 
 
-def _fitted(design: Array, shares: Array, size: Array, spreads: Array) -> _Fit:
-    """The posterior mode of a logistic regression under a normal prior, by Newton's method with step halving."""
-    prior = spreads**-2
-
-    def log_posterior(coefficients: Array) -> float:
-        log_odds = design @ coefficients
-        return float(size @ (shares * log_odds - np.logaddexp(0, log_odds)) - prior @ coefficients**2 / 2)
-
-    coefficients = np.zeros(len(prior))
-    for _ in range(_MOST_STEPS):
-        risks = expit(design @ coefficients)
-        precision = (design.T * (size * risks * (1 - risks))) @ design + np.diag(prior)
-        step = np.linalg.solve(precision, design.T @ (size * (shares - risks)) - prior * coefficients)
-        if np.abs(step).max() < 1e-7:
-            break
-        current = log_posterior(coefficients)
-        for _ in range(_MOST_HALVINGS):
-            if log_posterior(coefficients + step) >= current - 1e-12 * abs(current):
-                break
-            step /= 2
-        coefficients = coefficients + step
-    occam = (np.log(prior).sum() - np.linalg.slogdet(precision)[1]) / 2
-    return _Fit(coefficients, precision, log_posterior(coefficients) + occam)
+def _best_fit(design: Array, shares: Array, size: Array, priors: list[Array]) -> RidgeFit:
+    """The fit under the prior precisions with the highest marginal likelihood, by Laplace's approximation."""
+    fits = [ridge_fit(design, shares, size, prior) for prior in priors]
+    evidence = [
+        (np.log(prior).sum() - np.linalg.slogdet(fit.curvature)[1]) / 2 - fit.loss
+        for prior, fit in zip(priors, fits, strict=True)
+    ]
+    return fits[int(np.argmax(evidence))]
 
 
 def _ratio(top: Array, bottom: Array, empty: float = np.nan) -> Array:

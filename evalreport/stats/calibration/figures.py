@@ -1,24 +1,26 @@
 """Figures that take scores as probabilities."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from evalreport.core.messages import word
 from evalreport.data.coarse import DECILES
+from evalreport.data.distinct import distinct
 from evalreport.data.model import Scale
 from evalreport.data.moments import Moments, Terms
-from evalreport.data.ordered import Ordered, ScoresByClass
+from evalreport.data.ordered import Ordered, ScoresByClass, distance
+from evalreport.data.parallel import cached_per_object
 from evalreport.data.rows import Array, Dataset, Rows, merged
 from evalreport.data.search import positions_in
 from evalreport.stats.distributions import Z95
 from evalreport.stats.estimate import Estimate, bessel, mean_of, of_means, undefined
 from evalreport.stats.intervals import wilson
-from evalreport.stats.logistic import Points, expit, fitted_line, gradient, information, log_odds
+from evalreport.stats.logistic import Points, expit, fitted_line, gradient, information, logit, residuals
 from evalreport.stats.ranks import Scorer
 
 EPSILON = 2.0**-52
@@ -80,29 +82,25 @@ class Calibration:
         """Every figure that takes the scores as probabilities, by metric name."""
         scale, scorer = self.scale, self.scorer
 
-        def terms(rows: Rows) -> dict[str, Array]:
-            probability, is_positive = scale.probability(rows[scorer.column]), scorer.is_positive(rows)
-            own = np.abs(probability - ~is_positive)  # of the true class
-            return {name: loss(own) for name, loss in LOSSES.items()} | {
-                "mean_score": probability,
-                "event": is_positive,
-            }
+        def rates(rows: Rows) -> dict[str, Array]:
+            return {"mean_score": scale.probability(rows[scorer.column]), "event": scorer.is_positive(rows)}
 
-        moments = data.reduce(lambda rows: Moments.of(rows, terms))
-        means = {name: mean_of(moments, terms, name) for name in (*LOSSES, "mean_score")}
-        return means | self.fits(data) | {"ece": self.ece(), "observed_expected": _observed_expected(moments, terms)}
+        def losses(names: Iterable[str], rows: Rows) -> dict[str, Array]:
+            own = distance(scale.probability(rows[scorer.column]), ~scorer.is_positive(rows))  # of the true class
+            return {name: LOSSES[name](own) for name in names}
 
-    @cached_property
+        moments = data.reduce(lambda rows: Moments.of(rows, lambda chunk: losses(LOSSES, chunk) | rates(chunk)))
+        means = {name: mean_of(moments, partial(losses, [name]), name) for name in LOSSES}
+        means["mean_score"] = mean_of(moments, rates, "mean_score")
+        return means | self.fits(data) | {"ece": self.ece(), "observed_expected": _observed_expected(moments, rates)}
+
+    @property
     def logit(self) -> Callable[[Array], Array]:
+        """The function from scores to log odds. It holds no summary, so that it may travel to a worker."""
         scale, floor = self.scale, self.floor
+        return lambda scores: logit(scale.probability(scores), floor)
 
-        def logit(scores: Array) -> Array:
-            probability = np.clip(scale.probability(scores), floor, 1 - floor)
-            return np.log(probability / (1 - probability))
-
-        return logit
-
-    @cached_property
+    @cached_per_object
     def points(self) -> Points:
         """The rows themselves, or blocks narrow in logit, each standing at its middle row."""
         logits, labels, weights, squares = [], [], [], []
@@ -113,7 +111,7 @@ class Calibration:
                 low, high = self.logit(side.values[[0, -1]])
                 edges = expit(np.linspace(low, high, _BLOCKS)) - self.scale.offset
                 even = np.linspace(0, len(side), _BLOCKS // 2).astype(int)
-                starts = np.union1d(side.values.searchsorted(edges), even)
+                starts = distinct(np.concatenate([side.values.searchsorted(edges), even]))
             middle = self.logit(side.values[(starts[:-1] + starts[1:]) // 2])
             logits.append(middle)
             labels.append(np.full(len(middle), float(label)))
@@ -122,13 +120,11 @@ class Calibration:
         return Points(*map(np.concatenate, (logits, labels, weights, squares)))
 
     def _polish(self, lines: dict[int, Array], inverses: dict[int, Array], data: Dataset) -> None:
-        """Refines, in place, lines that were fitted to blocks, by Newton steps over all rows. One is nearly always
-        enough.
-        """
-        logit, scorer = self.logit, self.scorer
+        """Refines, in place, lines that were fitted to blocks, by Newton steps over all rows: nearly always one."""
+        logit_of, scorer = self.logit, self.scorer
 
         def gradients(chunk: Rows) -> dict[int, Array]:
-            points = Points(logit(chunk[scorer.column]), scorer.is_positive(chunk), chunk.weight)
+            points = Points(logit_of(chunk[scorer.column]), scorer.is_positive(chunk), chunk.weight)
             return {free: gradient(points, line, free) for free, line in lines.items()}
 
         for _ in range(20):
@@ -170,22 +166,22 @@ class Calibration:
         """
         size = min(side.size for side in self.scores.sides)
         by_one, by_logit = np.append(inverse[-1], 0)[:2] * bessel(size)
-        logit, scorer = self.logit, self.scorer
+        logit_of, scorer = self.logit, self.scorer
 
         def influence_at(logits: Array, label: Array | float) -> Array:
-            return (label - expit(log_odds(line, logits))) * (by_one + by_logit * logits)
+            return residuals(line, logits, label) * (by_one + by_logit * logits if by_logit else by_one)
 
         def influence(rows: Rows) -> Array:
-            return influence_at(logit(rows[scorer.column]), scorer.is_positive(rows))
+            return influence_at(logit_of(rows[scorer.column]), scorer.is_positive(rows))
 
         points = self.points
         variance = float((points.square * influence_at(points.logit, points.label) ** 2).sum())
         return Estimate(float(line[free - 1]), influence, variance, self.scores.size)
 
-    @cached_property
+    @cached_per_object
     def bins(self) -> Bins:
         """The reliability table, with a bin for each decile of the scores."""
-        edges = np.unique(np.append(self.scores.quantiles(DECILES), self.scores.highest))
+        edges = distinct(np.append(self.scores.quantiles(DECILES), self.scores.highest))
         negative, positive = (self._binned(side, edges) for side in self.scores.sides)
         weight = negative.weight + positive.weight
         return Bins(
@@ -214,8 +210,8 @@ class Calibration:
 
         def influence(rows: Rows) -> Array:
             score = rows[scorer.column]
-            found = positions_in(edges[:-1], score)
-            return (np.sign(gaps)[found] * (scorer.is_positive(rows) - scale.probability(score)) - value) / weight
+            slope = (np.sign(gaps) / weight).take(positions_in(edges[:-1], score))
+            return slope * (scorer.is_positive(rows) - scale.probability(score)) - value / weight
 
         floor = float(shares @ noise) * math.sqrt(2 / math.pi)  # a calibrated model's ECE: a half-normal mean
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalreport.data.distinct import distinct
 from evalreport.data.rows import Array
 from evalreport.stats.distributions import Z95
-from evalreport.stats.logistic import Points, expit
+from evalreport.stats.logistic import Points, expit, ridge_fit
 
 _RIDGE = 0.01  # too slight to bend a curve, but keeps it finite where a cut separates the classes
-_MOST_STEPS = 50
-_MOST_HALVINGS = 30
 
 
 @dataclass(frozen=True)
@@ -56,27 +55,11 @@ def fitted_curve(points: Points, events: float) -> RiskCurve:
     # The weights are scaled to count effective rows, so that their unit cannot change what the ridge does.
     unit = np.sum(points.weight) / np.sum(points.square)
     weight, square = points.weight * unit, points.square * unit**2
-    ridge = _RIDGE * np.eye(basis.shape[1])
-
-    def loss(coefficients: Array) -> float:
-        misfit = np.logaddexp(0, (1 - 2 * points.label) * (basis @ coefficients))
-        return float(weight @ misfit + coefficients @ ridge @ coefficients / 2)
-
-    coefficients = np.zeros(basis.shape[1])
-    current = loss(coefficients)
-    for _ in range(_MOST_STEPS):
-        risk = expit(basis @ coefficients)
-        curvature = basis.T * (weight * risk * (1 - risk)) @ basis + ridge
-        step = np.linalg.solve(curvature, (weight * (points.label - risk)) @ basis - ridge @ coefficients)
-        if np.abs(step).max() < 1e-8:
-            break
-        for _ in range(_MOST_HALVINGS):
-            if (tried := loss(coefficients + step)) <= current * (1 + 1e-12):
-                break
-            step /= 2
-        coefficients, current = coefficients + step, tried
-    inverse, noise = np.linalg.inv(curvature), basis.T * (square * risk * (1 - risk)) @ basis + ridge
-    return RiskCurve(knots, coefficients, inverse @ noise @ inverse)
+    penalties = np.full(basis.shape[1], _RIDGE)
+    fit = ridge_fit(basis, points.label, weight, penalties)
+    risk, inverse = expit(basis @ fit.coefficients), np.linalg.inv(fit.curvature)
+    noise = basis.T * (square * risk * (1 - risk)) @ basis + np.diag(penalties)
+    return RiskCurve(knots, fit.coefficients, inverse @ noise @ inverse)
 
 
 def _knots(points: Points, count: int) -> Array:
@@ -85,4 +68,4 @@ def _knots(points: Points, count: int) -> Array:
     shares = points.weight / np.where(points.label, positive, np.sum(points.weight) - positive) / 2
     order = np.argsort(points.logit, kind="stable")
     places = np.cumsum(shares[order]).searchsorted(np.linspace(0.05, 0.95, count) - 1e-9)
-    return np.unique(points.logit[order][places].round(1))
+    return distinct(points.logit[order][places].round(1))

@@ -21,6 +21,7 @@ from evalreport.core.result import Alternative, Figure, Note, Point, Series, Thr
 from evalreport.data.coarse import scores_by_class
 from evalreport.data.model import Model
 from evalreport.data.ordered import ScoresByClass
+from evalreport.data.parallel import cached_per_object
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.counts import Counts
@@ -139,7 +140,7 @@ class BinaryEvaluator(ClassifierEvaluator):
         evaluation = self.evaluation_of(data, evidence, estimates, self.readers_of(rule))
         return with_backtest(evaluation) if self.options.grade else evaluation
 
-    @cached_property
+    @cached_per_object
     def partitions(self) -> dict[str, Evaluation[ClassificationEvidence]]:
         return with_gini_change(super().partitions)
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from evalreport.analysis.misuse.reader import Expectation, OutputReader
 from evalreport.data.model import Scale
+from evalreport.data.ordered import distance
 from evalreport.data.rows import Array, Rows
 from evalreport.stats.calibration.figures import EPSILON
+from evalreport.stats.logistic import logit
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class ScoreReader(OutputReader):
         return self.scale.probability(rows[self.column])
 
     def errors(self, rows: Rows) -> Array:
-        return np.abs(rows["label"] - self._risks(rows))
+        return distance(self._risks(rows), rows["label"])
 
     def expectations(self, rows: Rows) -> list[Expectation]:
         return [Expectation(rows["label"], self._risks(rows))]
 
     def slope_scores(self, rows: Rows) -> Array:
-        risks = np.clip(self._risks(rows), EPSILON, 1 - EPSILON)
-        return (rows["label"] - risks) * np.log(risks / (1 - risks))
+        risks = self._risks(rows)
+        return (rows["label"] - risks) * logit(risks, EPSILON)

@@ -11,7 +11,7 @@ import polars as pl
 from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted
 from evalreport.core.roles import ID, LABEL, PREDICTION, SCORE, Reading, Role, RoleKind
-from evalreport.data.keys import distinct
+from evalreport.data.distinct import distinct
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.columns.layouts import LONE_NAMES
 from evalreport.ingest.columns.roles import Roles
@@ -116,5 +116,5 @@ class RankingInputs(TaskInputs):
         relevant = np.flatnonzero(gains > 0)
         relevant = relevant[np.argsort(groups[relevant])]
         groups, gains = groups[relevant], gains[relevant]
-        retrieved = np.concatenate(self.table.rows.reduce(lambda block: [distinct(block.array(Role(GROUP)).copy())]))
+        retrieved = np.concatenate(self.table.rows.reduce(lambda block: [distinct(block.array(Role(GROUP)))]))
         return Missed(groups, gains, len(np.setdiff1d(groups, retrieved)))

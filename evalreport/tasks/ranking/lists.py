@@ -8,7 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from evalreport.data.batches import bucket_of
-from evalreport.data.keys import MIX, distinct, joint_keys, keys_of
+from evalreport.data.distinct import distinct
+from evalreport.data.keys import MIX, joint_keys, keys_of
 from evalreport.data.parallel import each
 from evalreport.data.rows import NO_KEY, Array, Columns, Rows, positions
 from evalreport.stats.retrieval import UNRANKED, Order, RankedLists, ideal, ratio
