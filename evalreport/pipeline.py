@@ -1,7 +1,8 @@
 """The one way from tables and a config to a result."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -11,12 +12,14 @@ from evalreport.analysis.evaluator import AuditContext
 from evalreport.analysis.groups import day_of
 from evalreport.analysis.pending.analysis import PendingAnalysis
 from evalreport.checks import runner
+from evalreport.checks.policy import apply_policy
 from evalreport.checks.suite import Suite
 from evalreport.core.config import Config
-from evalreport.core.result import FORMAT, PENDING, Context, Data, OwnMetric, Result, verdict_of
+from evalreport.core.result import FORMAT, PENDING, Context, Data, OwnMetric, Past, Result, verdict_of
 from evalreport.data.audit_data import AuditData
 from evalreport.data.cluster import cluster
-from evalreport.ingest.load import Loader
+from evalreport.ingest.load import Loader, label_sources
+from evalreport.ingest.sources.search import find_sources
 from evalreport.ingest.sources.source import Source
 from evalreport.provenance import context_of, provenance_of
 from evalreport.review_files import ReviewFiles
@@ -24,27 +27,56 @@ from evalreport.review_files import ReviewFiles
 _THREADS = ThreadpoolController()
 
 
-def computed(
-    sources: Sequence[Source],
-    config: Config,
-    suite: Suite,
-    labels: list[Source] | None = None,
-    review: ReviewFiles | None = None,
-) -> Result:
-    """The figures, the findings and the verdict that they give, before any waiver, gate or history."""
-    # Undefined figures are NaN until they get their reason. BLAS threads would fight ours, and vary the last digits.
-    with np.errstate(all="ignore"), _THREADS.limit(limits=1, user_api="blas"), ExitStack() as stack:
-        context = context_of(config)  # a bad logo is refused before any table is read
-        review = review or ReviewFiles.read(config)
-        store = stack.enter_context(cluster(config.scheduler)) if config.scheduler else None
-        table = Loader(list(sources), config, labels).load(store)
-        own_metrics = [own for own in suite.metrics if own.tasks is None or table.task.name in own.tasks]
-        review.require_task(table.task.name)
-        if table.partitions:
-            result = _result_of(Analysis(AuditContext(table, own_metrics), review.claims), suite, context)
-        else:
-            result = _result_without_labels(table, suite, context)
-        return result.model_copy(update={"previous": review.previous})
+@dataclass(frozen=True)
+class Pipeline:
+    """One audit, ready to run: its tables are found, and its other files read.
+
+    It runs in two steps, `computed` and `judged`. Only the first reads rows, so a batch keeps its result.
+    """
+
+    config: Config
+    suite: Suite
+    sources: list[Source]
+    labels: list[Source]  # the tables of outcomes to join on
+    review: ReviewFiles
+    context: Context
+
+    @classmethod
+    def of(cls, config: Config, suite: Suite, table: Any = None, labels: list[Source] | None = None) -> Self:
+        """`table` and `labels`, where they are given, take the place of the tables that the config names."""
+        sources = find_sources(config, table)
+        labels = label_sources(config) if labels is None else labels
+        return cls(config, suite, sources, labels, ReviewFiles.read(config), context_of(config))
+
+    @property
+    def input_files(self) -> list[str | None]:
+        """The files that the audit reads, which no report may overwrite."""
+        config = self.config
+        tables = [source.location for source in (*self.sources, *self.labels) if source.is_file]
+        return [*tables, config.config, config.history, config.logo, config.previous, *config.claims, *config.plugin]
+
+    def loader(self) -> Loader:
+        return Loader(self.sources, self.config, self.labels)
+
+    def computed(self) -> Result:
+        """The figures, and what each check finds on its own."""
+        scheduler = self.config.scheduler
+        # Undefined figures are NaN until they get their reason. BLAS threads would fight ours, and vary last digits.
+        with np.errstate(all="ignore"), _THREADS.limit(limits=1, user_api="blas"), ExitStack() as stack:
+            store = stack.enter_context(cluster(scheduler)) if scheduler else None
+            table = self.loader().load(store)
+            self.review.require_task(table.task.name)
+            if table.partitions:
+                own_metrics = [own for own in self.suite.metrics if own.tasks is None or table.task.name in own.tasks]
+                analysis = Analysis(AuditContext(table, own_metrics), self.review.claims)
+                result = _result_of(analysis, self.suite, self.context)
+            else:
+                result = _result_without_labels(table, self.suite, self.context)
+        return result.model_copy(update={"previous": self.review.previous})
+
+    def judged(self, computed: Result, past: Past | None = None) -> Result:
+        """The finished result: with what the history adds, the waivers, the gates and the verdict."""
+        return apply_policy(computed, self.config, self.suite, past)
 
 
 def _result_of(analysis: Analysis, suite: Suite, context: Context) -> Result:

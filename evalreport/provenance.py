@@ -18,6 +18,7 @@ from evalreport.core.options import EVERY_MODEL, as_list
 from evalreport.core.partitions import split_partition
 from evalreport.core.redaction import masked_in_any_dialect, masked_query, redacted, short_paths
 from evalreport.core.result import Context, Input, Provenance
+from evalreport.core.roles import flag_of
 from evalreport.core.version import VERSION
 from evalreport.ingest.sources.source import dialect_of
 
@@ -27,6 +28,7 @@ _NOT_STORED = {"output", "scheduler"}  # they change neither figures nor pages
 
 
 def context_of(config: Config) -> Context:
+    """What the user says of the model and the report, with the logo embedded."""
     fields = {name: getattr(config, name) for name in Context.model_fields}
     return Context(**fields | {"logo": config.logo and _embedded(Path(config.logo))})
 
@@ -58,14 +60,14 @@ def stored_options(config: Config) -> dict[str, Any]:
     """The options that differ from their defaults, without credentials."""
     options = config.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_STORED)
     options |= {"tables": [*map(redacted, config.tables)]} if config.tables else {}
-    options |= {"labels": redacted(config.labels)} if config.labels else {}
-    dated = config.last_days or config.label_delay or any("{date" in table for table in config.tables)
-    return options | ({"as_of": config.day.isoformat()} if dated else {})
+    return options | ({"labels": redacted(config.labels)} if config.labels else {})
 
 
 def provenance_of(config: Config, inputs: list[Input]) -> Provenance:
     """Where a result came from, as a report may tell it: with no absolute path, and none of a query's values."""
     options = _with_short_paths(stored_options(config))
+    if config.last_days or config.label_delay or any("{date" in table for table in config.tables):
+        options["as_of"] = config.day.isoformat()
     for name, tables in (("query", config.tables), ("labels_query", [config.labels or ""])):
         if name in options:
             options[name] = _masked_for(tables, options[name])
@@ -107,18 +109,22 @@ def _with_short_paths(options: dict[str, Any]) -> dict[str, Any]:
 
 def command_of(options: Mapping[str, Any]) -> str:
     """The command line for these options. Those that only a config file can hold need that file."""
+    fields = config_model().model_fields
     words = ["evalreport", "audit", *options.get("tables", ["TABLE"])]
     for name, value in options.items():
-        if config_model().model_fields[name].title is None:
-            continue
-        flag = f"--{name.replace('_', '-')}"
-        if isinstance(value, bool):
-            words += [flag] * value
-            continue
-        if isinstance(value, dict):
-            pairs = [(key, item) for key, items in value.items() for item in as_list(items)]
-            value = [key if item is None else item if key == EVERY_MODEL else f"{key}={item}" for key, item in pairs]
-        for item in value if isinstance(value, list) else [value]:
-            words += [flag, str(item).removesuffix(".0") if isinstance(item, float) else str(item)]
-    from_file = any(config_model().model_fields[name].title is None for name in options.keys() - {"tables", "config"})
-    return shlex.join([*words, "--config", options["config"]] if from_file and "config" in options else words)
+        if fields[name].title is not None:
+            words += _arguments(flag_of(name), value)
+    if "config" in options and any(fields[name].title is None for name in options.keys() - {"tables", "config"}):
+        words += ["--config", options["config"]]
+    return shlex.join(words)
+
+
+def _arguments(flag: str, value: Any) -> list[str]:
+    """One option as it is typed."""
+    if isinstance(value, bool):
+        return [flag] if value else []
+    if isinstance(value, dict):
+        pairs = [(key, item) for key, items in value.items() for item in as_list(items)]
+        value = [key if item is None else item if key == EVERY_MODEL else f"{key}={item}" for key, item in pairs]
+    texts = [str(item).removesuffix(".0") if isinstance(item, float) else str(item) for item in as_list(value)]
+    return [word for text in texts for word in (flag, text)]

@@ -19,7 +19,7 @@ from evalreport.ingest.load import Loader
 from evalreport.ingest.schema.detection import inputs_of
 from evalreport.ingest.sources.search import find_sources
 from evalreport.provenance import stored_options
-from evalreport.report.files import STANDARD_OUTPUT, write_all
+from evalreport.report.files import FORMATS, STANDARD_OUTPUT, write_all
 
 _SHARED_EXAMPLES: dict[str, Any] = {
     "label": "outcome", "prediction": "predicted", "partition": "split", "id": "row_id", "entity": "customer_id",
@@ -32,6 +32,8 @@ def write_starter(options: dict[str, Any], target: str) -> str:
     """Writes the config to a new file, unless the target is standard output, and returns its text."""
     if target != STANDARD_OUTPUT and os.path.lexists(target):
         raise InputError(f"{target}: exists already, and is left as it is. Name another file with -o.")
+    if Path(target).suffix.lower().removeprefix(".") in FORMATS:
+        raise InputError(f"{target}: init writes a config, not a report. Name a .toml file with -o.")
     config = configured(options)
     loader = Loader(find_sources(config), config)
     found = stored_options(config)
@@ -49,11 +51,14 @@ def write_starter(options: dict[str, Any], target: str) -> str:
     found |= {name: _relative(found[name], folder) for name in PATH_OPTIONS if name in found}
     examples = _examples(found.get("task"))
     lines = [f"# {printable(remark)}".rstrip() for remark in remarks]  # a comment can hold no control character
-    for name, field in config_model().model_fields.items():
+    fields = config_model().model_fields
+    for name in fields:
         if name in found:
-            lines += ["", f"# {field.description}", _setting(name, found[name])]
-        elif name in examples:
-            lines += ["", f"# {field.description}", f"# {_setting(name, examples[name])}"]
+            lines += ["", f"# {fields[name].description}", _setting(name, found[name])]
+    lines += ["", "", "# More that you may want to set. `evalreport audit --help` lists every option."]
+    for name in fields:
+        if name in examples and name not in found:
+            lines += ["", f"# {fields[name].description}", f"# {_setting(name, examples[name])}"]
     text = "\n".join(lines) + "\n"
     if target != STANDARD_OUTPUT:
         write_all({Path(target): text.encode()})

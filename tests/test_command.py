@@ -17,6 +17,7 @@ from support import COMMAND, ROOT, close, every_figure, table, values
 
 import evalreport
 from evalreport import cli
+from evalreport.cli.flags import flags_of
 from evalreport.core.config import config_model, option_groups
 from evalreport.core.options import Options, option
 from evalreport.core.task import tasks
@@ -152,13 +153,18 @@ def test_a_boolean_field_is_a_flag_that_is_not_given_when_absent(arguments, give
     class Rehearsal(Options):
         dry: bool = option("", "Do nothing.", False)
 
-    echo = click.Command("echo", params=cli.flags_of(Rehearsal), callback=lambda **options: options)
+    echo = click.Command("echo", params=flags_of(Rehearsal), callback=lambda **options: options)
     assert echo.main(arguments, standalone_mode=False)["dry"] is given
 
 
-@pytest.mark.parametrize("name", ["audit", "init"])
-def test_help_lists_each_flag_under_its_topic(name, command):
-    sections = {part.partition(":")[0]: part for part in command(name, "--help").out.split("\n\n")}
+@pytest.mark.parametrize("name", cli.evalreport.commands)
+def test_help_lists_each_command_whole_and_gives_it_an_example(name, command):
+    assert re.search(rf"^  {name} +\w.*[a-z]\.$", command("--help").out, re.MULTILINE)
+    assert f"\n    evalreport {name} " in command(name, "--help").out
+
+
+def test_help_lists_each_flag_under_its_topic(command):
+    sections = {part.partition(":")[0]: part for part in command("audit", "--help").out.split("\n\n")}
     for group in option_groups():
         flags = [option.replace("_", "-") for option, field in group.model_fields.items() if field.title is not None]
         assert re.findall(r"^  (?:-o, )?--([a-z-]+)", sections.get(group.topic, ""), re.MULTILINE) == flags

@@ -1,7 +1,9 @@
 """Whatever a table's names are, `init` writes a config that loads."""
 
+import datetime as dt
 import os
 import tempfile
+import tomllib
 from pathlib import Path
 
 import polars as pl
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 from support import table
 
 from evalreport import InputError
-from evalreport.api import configured
+from evalreport.core.config import configured
 from evalreport.starter import write_starter
 
 AWKWARD = st.text(
@@ -52,3 +54,14 @@ def test_odd_file_names(tmp_path):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="not UTF-8"):
         patch.chdir(folder)
         write_starter({"tables": ["t.csv"]}, str(tmp_path / "a.toml"))
+
+
+def test_a_window_is_not_pinned_to_the_day_of_init(command):
+    table().with_columns(day=dt.datetime.now(dt.UTC).date()).write_csv("t.csv")
+    written = tomllib.loads(command("init", "t.csv", "--time", "day", "--last-days", 30, "-o", "-").out)
+    assert (written["last_days"], "as_of" in written) == (30, False)
+
+
+def test_a_config_is_not_written_under_a_reports_name(command):
+    table().write_csv("t.csv")
+    assert (command("init", "t.csv", "-o", "report.pdf").status, Path("report.pdf").exists()) == (2, False)

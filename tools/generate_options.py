@@ -15,6 +15,8 @@ from pydantic import BaseModel, BeforeValidator
 from pydantic.fields import FieldInfo
 
 from evalreport.core.config import option_groups
+from evalreport.core.options import default_of, is_repeatable
+from evalreport.core.roles import flag_of
 
 ROOT = Path(__file__).parents[1]
 KEYWORDS = ROOT / "evalreport" / "api" / "keywords.py"
@@ -76,10 +78,6 @@ def union(kinds: list[str]) -> str:
     return " | ".join(dict.fromkeys(kinds))
 
 
-def is_repeatable(field: FieldInfo) -> bool:
-    return get_origin(field.annotation) in (list, dict)
-
-
 def keyword_type(name: str, field: FieldInfo) -> str:
     placeholder = field.title or ""
     if placeholder == "AMOUNT":
@@ -93,10 +91,6 @@ def keyword_type(name: str, field: FieldInfo) -> str:
         if placeholder.startswith("["):  # the key may be left out, as in [MODEL=]X
             kinds = [*accepted(get_args(field.annotation)[1]), *kinds]
     return union([*kinds, "None"])
-
-
-def default_of(field: FieldInfo) -> str | None:
-    return None if field.default in (None, [], {}) or field.default is False else str(field.default)
 
 
 def keywords_module() -> str:
@@ -120,7 +114,7 @@ def options_page() -> str:
             meaning = field.description or ""
             if field.title is not None:
                 short = "-o, " if name == "output" else ""
-                flag = f"`{short}--{name.replace('_', '-')} {field.title}".rstrip() + "`"
+                flag = f"`{short}{flag_of(name)} {field.title}".rstrip() + "`"
                 meaning += " Repeatable." if is_repeatable(field) else ""
             meaning += f" Default: `{default}`." if (default := default_of(field)) else ""
             lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in (f"`{name}`", flag, meaning)) + " |")

@@ -5,7 +5,7 @@ a report stores, see only names. An option takes a column if its placeholder say
 """
 
 from collections.abc import Mapping
-from typing import Any, get_origin
+from typing import Any
 
 from evalreport.api.assembly import Assembly
 from evalreport.api.label_sets import with_label_sets
@@ -14,6 +14,7 @@ from evalreport.api.values import is_array, is_frame, own_name
 from evalreport.core import limits
 from evalreport.core.config import config_model
 from evalreport.core.errors import InputError
+from evalreport.core.options import is_repeatable
 
 
 def with_arrays(table: Any, options: Mapping[str, Any], classes: Any) -> tuple[Any, dict[str, Any]]:
@@ -50,7 +51,7 @@ class _Binder:
             if placeholder.endswith("=COL"):
                 keyed.append(name)
             elif placeholder == "AMOUNT" or placeholder.startswith("COL"):
-                (several if get_origin(field.annotation) in (list, dict) else single).append(name)
+                (several if is_repeatable(field) else single).append(name)
         # Single columns come first, since their length settles what a list means elsewhere.
         for names, bind in ((single, self._single), (keyed, self._keyed), (several, self._several)):
             for name in names:

@@ -29,6 +29,7 @@ class Assembly:
                 self.frame = to_lazy_frame(table).collect()
             self.alignment.check("the table", table, self.frame.height)
         self._own = {column_key(column.name): column for column in ([] if self.frame is None else self.frame)}
+        self._by_key = dict(self._own)  # and the added ones
 
     @property
     def rows(self) -> int | None:
@@ -37,8 +38,7 @@ class Assembly:
 
     def column(self, name: object) -> pl.Series | None:
         """The column that the audit would find under this name."""
-        added = {column_key(known): column for known, column in self.added.items()}
-        return (self._own | added).get(column_key(str(name)))
+        return self._by_key.get(column_key(str(name)))
 
     def read(self, what: str, value: Any) -> list[pl.Series]:
         """The columns of a vector or a matrix, whose rows must be the table's."""
@@ -64,7 +64,7 @@ class Assembly:
         if own is not None and is_chosen:
             raise InputError(f"{option}= names its values {name!r}, and so is a column of the table. Rename one.")
         free = next(candidate for candidate in _names(name, option) if self.column(candidate) is None)
-        self.added[free] = column
+        self.added[free] = self._by_key[column_key(free)] = column
         return free
 
     def table(self) -> pl.DataFrame:

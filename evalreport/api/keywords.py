@@ -13,35 +13,35 @@ from evalreport.api.argument_types import Column, Columns, Name, Number, Table
 class AuditOptions(TypedDict, total=False):
     """The options of an audit. None is the same as leaving one out."""
 
-    # Tables
-    tables: Name | Sequence[Name] | None
-    """Files, globs, folders, s3:// or database URLs, each optionally as PARTITION=TABLE."""
-    config: Name | None
-    """The file that these options were read from."""
-    labels: Table | None
-    """A table of outcomes to join on `id`."""
-    query: str | None
-    """The query to run on a database."""
-    labels_query: str | None
-    """The query to run where `labels` is a database."""
-    label_time: Column | None
-    """When each row of `labels` became known; the latest by `as_of` wins."""
-    default_label: Name | None
-    """The outcome of a row that `labels` does not list."""
-    where: str | None
-    """Keep only the rows that meet this SQL condition."""
-    sheet: Name | None
-    """The sheet of a workbook."""
-    header: Literal["yes", "no"] | bool | None
-    """Whether the first row names the columns. With no, they are 1, 2, 3..."""
-    multiline: Literal["yes", "no"] | bool | None
-    """Whether a cell in quotes may span lines, where that is unclear."""
-    encoding: str | None
-    """The encoding of text files that are neither Unicode nor Windows-1252."""
-    decimal: Literal[".", ","] | None
-    """The decimal mark, where 1,234 could be either."""
-    scheduler: str | None
-    """A Dask scheduler whose workers read the files."""
+    # Reports
+    output: Name | Sequence[Name] | None
+    """A report to write: .pdf, .html, .json, .md, .xml or .csv; - prints JSON."""
+    lang: Literal["en", "es"] | None
+    """The report's language: en or es. Default: en."""
+    title: Name | None
+    """The report's title."""
+    headline: Name | Sequence[Name] | None
+    """A figure for page one, in place of the usual ones; at most five."""
+    currency: Name | None
+    """The unit of the costs, such as EUR."""
+    model_name: Name | None
+    """The model's name."""
+    model_version: Name | None
+    """Its version."""
+    owner: Name | None
+    """Who answers for it."""
+    intended_use: Name | None
+    """What it is for."""
+    notes: Name | None
+    """Anything else that the reviewer should know."""
+    reviewers: Name | Sequence[Name] | None
+    """Who signs."""
+    logo: Name | None
+    """A PNG, JPEG or SVG file."""
+    paper: Literal["a4", "letter"] | None
+    """a4 or letter. Default: a4."""
+    templates: Name | None
+    """A folder with your own report.html.j2 or style.css."""
 
     # Columns
     task: str | None
@@ -60,32 +60,44 @@ class AuditOptions(TypedDict, total=False):
     """The model under review among those; by default the first."""
     unlabelled: bool | None
     """The table has no label column yet: audit its outputs alone."""
-    no_label: Name | Sequence[Name] | None
-    """A code that means no label, such as -100."""
-    letter_case: Literal["keep", "ignore"] | None
-    """keep or ignore: whether c and C are two classes, where that is unclear."""
     partition: Column | None
     """Says whether a row is train, validation or test."""
-    partition_value: Mapping[Any, Literal["train", "validation", "test"]] | str | Sequence[str] | None
-    """What a value of the partition column means."""
     weight: Column | None
     """Each row's sampling weight."""
     id: Column | None
-    """Each row's identity."""
+    """Each row's id, to find repeated and shared rows."""
     entity: Column | None
-    """The customer or patient behind a row."""
+    """The customer or patient behind a row, who may have several."""
     time: Column | None
     """Each row's date."""
-    date_order: Literal["dmy", "mdy", "ymd"] | None
-    """dmy, mdy or ymd, where 01/02/2024 is unclear."""
     fold: Column | None
     """Each row's cross-validation fold."""
     repeat: Column | None
     """Each row's repeat of the cross-validation."""
 
-    # Slices
+    # Claims, gates and checks
+    claim: Mapping[Any, Name | None] | str | Sequence[str] | None
+    """A figure that the model's author reports, such as auc=0.91."""
+    claims: Name | Sequence[Name] | None
+    """The author's classification_report, JSON of metrics, model card or MLflow run folder."""
+    previous: Name | None
+    """The earlier report, PDF or JSON, that this one answers."""
+    response: Mapping[Any, Name] | None
+    """The author's response to each finding, by its check's id."""
+    require: Name | Sequence[Name] | None
+    """A gate, such as recall>=0.8 or roc_auc>baseline; exit 1 if it fails."""
+    fail_on: Literal["error", "warning", "never"] | None
+    """Exit 1 on a finding this grave: error, warning or never. Default: never."""
+    waive: Sequence[Mapping[str, Any]] | None
+    """Findings to accept, each with a check, a reason and an expiry date."""
+    limits: Mapping[Any, Mapping[Any, Number]] | None
+    """Cut-offs to override, by check."""
+    plugin: Name | Sequence[Name] | None
+    """A Python file with checks or metrics of your own."""
+
+    # Slices and features
     slice: Columns | None
-    """A grouping to report on."""
+    """A column whose groups each get their figures, such as region."""
     feature: Columns | None
     """A column, or a pattern such as x_*, to search for weak spots and shifts."""
     categorical: Columns | None
@@ -93,7 +105,7 @@ class AuditOptions(TypedDict, total=False):
     numeric: Columns | None
     """A slice whose numbers measure something, and are cut into ranges."""
     min_slice_rows: Number | None
-    """Smaller slices and periods are pooled. Default: 10."""
+    """Slices and periods with fewer rows are pooled. Default: 10."""
 
     # Binary classifiers
     positive: Name | None
@@ -131,7 +143,7 @@ class AuditOptions(TypedDict, total=False):
     grade: Column | None
     """Rating grades: a slice that is ordered by risk, and back-tested."""
 
-    # The top of the order
+    # Work queues and rankings
     top_k: Number | Sequence[Number] | None
     """How many of the highest scores count: in a work queue, or in each group. The first is the main one."""
 
@@ -157,11 +169,11 @@ class AuditOptions(TypedDict, total=False):
     tag_prediction: Columns | None
     """The column that says whether it was predicted; one per label and model."""
 
-    # Regressions
+    # Regressions and forecasts
     cost_over: Number | Column | None
-    """Regression: the cost of each unit predicted too high."""
+    """The cost of each unit predicted too high."""
     cost_under: Number | Column | None
-    """Regression: the cost of each unit predicted too low."""
+    """The cost of each unit predicted too low."""
 
     # Forecasts
     series: Column | None
@@ -183,70 +195,60 @@ class AuditOptions(TypedDict, total=False):
 
     # Rankings
     group: Column | None
-    """Ranking: the query or user that each list is for. `label` is the relevance."""
+    """The query or user that each list is for. `label` is the relevance."""
     item: Column | None
-    """Ranking: what is ranked, such as a document or a product."""
+    """What is ranked, such as a document or a product."""
 
-    # Claims, gates and checks
-    claim: Mapping[Any, Name | None] | str | Sequence[str] | None
-    """A figure that the model's author reports."""
-    claims: Name | Sequence[Name] | None
-    """The author's classification_report, JSON of metrics, model card or MLflow run folder."""
-    previous: Name | None
-    """The earlier report, PDF or JSON, that this one answers."""
-    response: Mapping[Any, Name] | None
-    """The author's response to each finding, by its check's id."""
-    require: Name | Sequence[Name] | None
-    """A gate on the test rows, such as recall>=0.8."""
-    fail_on: Literal["error", "warning", "never"] | None
-    """Exit 1 on: error, warning or never. Default: never."""
-    waive: Sequence[Mapping[str, Any]] | None
-    """Findings to accept, each with a check, a reason and an expiry date."""
-    limits: Mapping[Any, Mapping[Any, Number]] | None
-    """Cut-offs to override, by check."""
-    plugin: Name | Sequence[Name] | None
-    """A Python file with checks or metrics of your own."""
+    # Tables, and labels that come later
+    tables: Name | Sequence[Name] | None
+    """Files, patterns, folders, s3:// or database URLs, each optionally as PARTITION=TABLE."""
+    config: Name | None
+    """The file that these options were read from."""
+    query: str | None
+    """The query to run on a database."""
+    where: str | None
+    """Keep only the rows that meet this SQL condition."""
+    labels: Table | None
+    """A table of outcomes to join on `id`."""
+    labels_query: str | None
+    """The query to run where `labels` is a database."""
+    label_time: Column | None
+    """When each row of `labels` became known; the latest by `as_of` wins."""
+    default_label: Name | None
+    """The outcome of a row that `labels` does not list."""
+    scheduler: str | None
+    """A Dask scheduler whose workers read the files."""
 
     # Windows and history
     as_of: dt.date | str | None
     """The day that windows count back from; today by default."""
     last_days: Number | str | None
-    """Keep only this many days of `time`."""
+    """Keep only the test rows of this many days of `time`."""
     label_delay: Number | str | None
-    """Younger rows are pending, labelled or not."""
+    """How long labels take. Younger rows are pending, labelled or not."""
     max_age: Number | str | None
-    """Refuse a table whose newest row, or file, is older."""
+    """A gate that fails if the newest row, or else file, is older."""
     history: Name | None
     """A history database to consult and add to."""
     name: Name | None
     """The job's name in the history; by default it follows from the table."""
 
-    # Reports
-    output: Name | Sequence[Name] | None
-    """A report to write: .pdf, .html, .json, .md, .xml or .csv; - is JSON on stdout."""
-    lang: Literal["en", "es"] | None
-    """The report's language: en or es. Default: en."""
-    title: Name | None
-    """The report's title."""
-    headline: Name | Sequence[Name] | None
-    """A figure for page one, in place of the usual ones; at most five."""
-    currency: Name | None
-    """The unit of the costs, such as EUR."""
-    model_name: Name | None
-    """The model's name."""
-    model_version: Name | None
-    """Its version."""
-    owner: Name | None
-    """Who answers for it."""
-    intended_use: Name | None
-    """What it is for."""
-    notes: Name | None
-    """Anything else that the reviewer should know."""
-    reviewers: Name | Sequence[Name] | None
-    """Who signs."""
-    logo: Name | None
-    """A PNG, JPEG or SVG file."""
-    paper: Literal["a4", "letter"] | None
-    """a4 or letter. Default: a4."""
-    templates: Name | None
-    """A folder with your own report.html.j2 or style.css."""
+    # Where a file could be read in two ways
+    sheet: Name | None
+    """The sheet of a workbook."""
+    header: Literal["yes", "no"] | bool | None
+    """Whether the first row names the columns. With no, they are 1, 2, 3..."""
+    multiline: Literal["yes", "no"] | bool | None
+    """Whether a cell in quotes may span lines."""
+    encoding: str | None
+    """The encoding of text files that are neither Unicode nor Windows-1252."""
+    decimal: Literal[".", ","] | None
+    """The decimal mark, where 1,234 could be either."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    """dmy, mdy or ymd, where 01/02/2024 is unclear."""
+    letter_case: Literal["keep", "ignore"] | None
+    """keep or ignore: whether c and C are two classes."""
+    no_label: Name | Sequence[Name] | None
+    """A code that means no label, such as -100."""
+    partition_value: Mapping[Any, Literal["train", "validation", "test"]] | str | Sequence[str] | None
+    """What a value of the partition column means."""

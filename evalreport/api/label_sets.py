@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from evalreport.api.assembly import Assembly
-from evalreport.api.values import columns_of, is_array, is_frame
+from evalreport.api.values import are_positions, columns_of, is_array, is_frame
 from evalreport.core.errors import InputError
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
@@ -100,8 +100,7 @@ def _is_indicator_matrix(value: Any, may_be_one_hot: bool) -> bool:
 def _own_names(value: Any) -> list[str]:
     """A frame's column names, unless they are only positions."""
     names = [column.name for column in columns_of(value, "")] if is_frame(value) else []
-    positions = [str(index) for index in range(len(names))]
-    return [] if names in (positions, [f"column_{index}" for index in positions]) else names
+    return [] if are_positions(names) else names
 
 
 def _added(assembly: Assembly, name: str, value: Any, lists: pl.Series) -> str:

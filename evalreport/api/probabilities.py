@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from evalreport.api.assembly import Assembly
-from evalreport.api.values import columns_of, is_array
+from evalreport.api.values import are_positions, columns_of, is_array
 from evalreport.core.errors import InputError, quoted
 
 _ROUNDING = 0.02  # how far from 1 a row of rounded probabilities may sum
@@ -73,10 +73,10 @@ def _by_class(matrix: Matrix, classes: Sequence[str] | None, labels: pl.Series |
         )
     positions = [str(index) for index in range(width)]
     own = [column.name for column in matrix.columns]
-    has_names = matrix.is_named and own not in (positions, [f"column_{index}" for index in positions])
+    has_names = matrix.is_named and not are_positions(own)
     if has_names and (classes is None or set(own) == set(classes)):
         return dict(zip(own, matrix.columns, strict=True))
-    if classes is None and labels is not None and not _are_positions(labels, width):
+    if classes is None and labels is not None and not _number_classes(labels, width):
         raise InputError(
             f"{matrix.what} has {width} columns, and nothing says which class each is for. Pass classes=, in the "
             "columns' order: classes=model.classes_."
@@ -84,7 +84,7 @@ def _by_class(matrix: Matrix, classes: Sequence[str] | None, labels: pl.Series |
     return dict(zip(classes or positions, matrix.columns, strict=True))
 
 
-def _are_positions(labels: pl.Series, width: int) -> bool:
+def _number_classes(labels: pl.Series, width: int) -> bool:
     """Whether the labels number the classes from 0. A negative one may be a code for no label."""
     known = labels.drop_nulls().unique()
     numbers = (known if known.dtype == pl.Boolean else known.cast(pl.String)).cast(pl.Float64, strict=False)

@@ -10,6 +10,7 @@ from evalreport.api.keywords import AuditOptions
 from evalreport.api.results import Audit
 from evalreport.api.wording import errors_naming_keywords
 from evalreport.core.config import Config, configured
+from evalreport.core.result import Result
 from evalreport.report import files
 from evalreport.report.worker import warm_up
 
@@ -73,34 +74,30 @@ def run(config: Config, table: Any = None, own: "Iterable[Check | RowMetric]" = 
     `table` and `labels`, where they are given, take the place of the tables that the config names.
     """
     warm_up(map(files.format_of, config.output))
-    from evalreport.checks.policy import apply_policy
     from evalreport.checks.suite import gather
-    from evalreport.ingest.load import label_sources
-    from evalreport.ingest.sources.search import expand, find_sources, named_tables
-    from evalreport.pipeline import computed
+    from evalreport.ingest.sources.search import expand, named_tables
+    from evalreport.pipeline import Pipeline
 
-    config = config.model_copy(update={"tables": named_tables(table)}) if table is not None else config
-    suite, sources = gather(config, own), find_sources(config, table)
-    if labels is None:
-        outcomes = label_sources(config)
-    else:
-        outcomes = [replace(source, location=_LABELS_FRAME) for source in expand(labels, config, None)]
-    inputs: list[str | None] = [source.location for source in (*sources, *outcomes) if source.is_file]
-    inputs += [config.config, config.history, config.logo, config.previous, *config.claims, *config.plugin]
-    files.check_outputs(config.output, inputs)
-    result = computed(sources, config, suite, outcomes)
-    if not config.history:
-        found = Audit.of(apply_policy(result, config, suite), config.templates, inputs)
+    if table is not None:
+        config = config.model_copy(update={"tables": named_tables(table)})
+    if labels is not None:
+        labels = [replace(source, location=_LABELS_FRAME) for source in expand(labels, config, None)]
+    pipeline = Pipeline.of(config, gather(config, own), table, labels)
+    files.check_outputs(config.output, pipeline.input_files)
+    computed = pipeline.computed()
+
+    def written(result: Result) -> Audit:
+        found = Audit.of(result, config.templates, pipeline.input_files)
         found.write(*config.output)
         return found
+
+    if not config.history:
+        return written(pipeline.judged(computed))
     from evalreport.batch.history import History
     from evalreport.batch.job_name import job_of
 
     with History(config.history) as history:
-        job = job_of(history, config, sources, result)
-        found = Audit.of(
-            apply_policy(result, config, suite, history.past(job, config.day, result)), config.templates, inputs
-        )
-        found.write(*config.output)
+        job = job_of(history, config, pipeline.sources, computed)
+        found = written(pipeline.judged(computed, history.past(job, config.day, computed)))
         history.record(job, config.day, found)
     return found

@@ -1,7 +1,7 @@
 """Turns arrays, series, frames and lists into Polars columns, and checks that their rows line up."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,12 @@ def columns_of(value: Any, what: str) -> list[pl.Series]:
             raise InputError(f"{what} has the shape {array.shape}. Give one value, or one row of values, for each row.")
         return [_from_numpy(vector, what) for vector in (array.T if array.ndim == 2 else [array])]
     return _spread(column, what) if isinstance(column.dtype, pl.List | pl.Array) else [column]
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    """Whether a frame's column names are only those that pandas or Polars gives to bare columns."""
+    positions = [str(index) for index in range(len(names))]
+    return list(names) in (positions, [f"column_{index}" for index in positions])
 
 
 def _spread(lists: pl.Series, what: str) -> list[pl.Series]:

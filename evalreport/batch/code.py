@@ -1,6 +1,7 @@
 """The code behind a result: ours, the installed libraries, and whatever files a user's checks import or read."""
 
 import hashlib
+import json
 import os
 import site
 import sys
@@ -32,6 +33,11 @@ def is_users(path: str) -> bool:
     """Whether a file lies outside Python, its installed libraries and evalreport."""
     resolved = Path(path).resolve()
     return not any(resolved.is_relative_to(folder) for folder in _LIBRARIES)
+
+
+def digest_of(*parts: object) -> str:
+    """A digest of plain data."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def file_digest(path: str | Path) -> str:

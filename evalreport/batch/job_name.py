@@ -1,13 +1,12 @@
 """Which job of the history an audit belongs to. Without a name, its table decides."""
 
-import hashlib
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from evalreport.batch.code import digest_of
 from evalreport.batch.history import History
 from evalreport.core.config import Config
 from evalreport.core.partitions import split_partition
@@ -58,4 +57,4 @@ def _undated(text: str) -> str:
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:8]
+    return digest_of(*parts)[:8]

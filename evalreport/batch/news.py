@@ -8,7 +8,6 @@ from enum import Enum
 from evalreport.batch.episodes import Course, Episode
 from evalreport.batch.history import Run
 from evalreport.batch.listing import figures_in_words
-from evalreport.batch.standing import checks_of
 from evalreport.core.result import Gate, Result
 
 _LABELS = {"error": "Error", "gate": "Gate failed", "warning": "Warning"}
@@ -66,7 +65,7 @@ def _raised(episode: Episode, result: Result) -> Item:
     lead = f"{label} {_since(episode.level_since, run.day)}"
     if episode.level_since != episode.since:
         lead += f", after {'a warning' if episode.level == 'error' else 'an error'}; first raised on {episode.since}"
-    check = checks_of(result).get(episode.key)
+    check = result.reviewed_checks.get(episode.key)
     return Item(
         kind=Kind.NEW if is_new else Kind.ONGOING,
         job=run.job,
@@ -87,7 +86,7 @@ def _unchecked(episode: Episode, then: Result, reason: str) -> Item:
 
 
 def _why_unchecked(episode: Episode, result: Result) -> str:
-    check = checks_of(result)[episode.key]
+    check = result.reviewed_checks[episode.key]
     if check.lacks:
         return f"it lacks {check.lacks}."
     sentence = check.needs or check.seen
@@ -96,7 +95,7 @@ def _why_unchecked(episode: Episode, result: Result) -> str:
 
 def _ended(episode: Episode, then: Result, run: Run, now: Result) -> Item:
     """Only a check that passes or a gate that holds has recovered. One that is waived or dropped has not."""
-    outcome = _gate(now, episode.key) or checks_of(now).get(episode.key)
+    outcome = _gate(now, episode.key) or now.reviewed_checks.get(episode.key)
     seen = outcome.seen["text"] if outcome and outcome.seen else ""
     if outcome is None:
         kind, what, seen = Kind.CLOSED, "Removed", "The job no longer has it."
@@ -121,7 +120,7 @@ def _gate(result: Result, expression: str) -> Gate | None:
 
 
 def _seen(episode: Episode, result: Result) -> str:
-    outcome = _gate(result, episode.key) or checks_of(result)[episode.key]
+    outcome = _gate(result, episode.key) or result.reviewed_checks[episode.key]
     return str(outcome.seen["text"]) if outcome.seen else ""
 
 

@@ -111,7 +111,7 @@ def _table(jobs: Sequence[JobRow]) -> str:
 def _job_row(runs: Sequence[Run], history: History) -> JobRow:
     result_of = cache(history.result)
     latest, *earlier = reversed(runs[-_RUNS:])
-    _, heights = trend(list({run.day: run for run in runs if not run.error}.values())[-_RUNS:])
+    last_of_each_day = list({run.day: run for run in runs if not run.error}.values())
     standing = {run.day: run.id for run in runs}
     return JobRow(
         name=latest.job,
@@ -119,7 +119,7 @@ def _job_row(runs: Sequence[Run], history: History) -> JobRow:
         earlier=earlier,
         superseded={run.id for run in earlier if run.id != standing[run.day]},
         figures=[] if latest.error else figures_in_words(result_of(latest.id)),
-        sparkline=_sparkline(heights),
+        sparkline=_sparkline(trend(last_of_each_day[-_RUNS:], result_of).heights),
         news=list(news_of(course_of(runs), result_of)),
     )
 

@@ -109,7 +109,7 @@ def _places(path: str, output_dir: str | None, history: str | None) -> tuple[Pat
 def _naming_problems(names: Sequence[str]) -> Iterator[str]:
     counts = Counter(name.casefold() for name in names)
     for number, name in enumerate(names, 1):
-        if not re.fullmatch(r"\w[\w .-]{0,99}", name) or name in ("index.html", "summary.md"):
+        if not re.fullmatch(r"\w[\w .-]{0,99}", name) or name in ("index.html", "summary.md", "history.db"):
             yield f"job {number} needs a `name` of letters, digits, spaces, `.`, `_` or `-`, since it names a folder."
         elif counts[name.casefold()] > 1:
             yield f"two jobs are named {name!r}. Rename one."

@@ -20,6 +20,7 @@ from evalreport.data.parallel import CORES
 def run_batch(
     path: str, only: Sequence[str], as_of: str | None, dry_run: bool, workers: int | None, force: bool
 ) -> int:
+    """Runs the jobs, prints a line for each, and returns the highest of their exit statuses."""
     try:
         batch = read_batch(path, only, as_of, force)
     except JobsFileError as error:
@@ -78,6 +79,6 @@ def _announce(error: JobsFileError, path: str) -> None:
     output_dir, database = places
     notice = f"The batch could not start on {now().date()}: {stored_jobs_file_error(error, path)} All below is older."
     with suppress(InputError, SetupError), History(database, create=False) as history:
-        names = [name for name in history.latest(1) if (output_dir / name).is_dir()]
+        names = [name for name in history.jobs() if (output_dir / name).is_dir()]
         if names:
             write_overview(output_dir, names, history, notice=notice)

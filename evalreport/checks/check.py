@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from evalreport.core.errors import InputError, quoted
 from evalreport.core.messages import Text, say, word
-from evalreport.core.result import CheckResult, Limit, Past, Question, Result, Severity
+from evalreport.core.result import SEVERITIES, CheckResult, Limit, Past, Question, Result, Severity
 from evalreport.core.result.findings import FOR_ANOTHER_TASK
 
 ALPHA = 0.005  # one-sided, and shared among a check's tests
@@ -129,6 +130,7 @@ class Check:
             question=self.topic.question,
             chart=flag and flag.chart,
             limits=limits,
+            explained_by=list(flag.explained_by) if flag else [],
             **texts,
         )
 
@@ -155,10 +157,12 @@ def check(
     - `tasks` limits it to some tasks. A check in a task's folder is limited to that task already.
     - `per_model` is false for a check of the table, which then runs once.
     - `yields_to` names more specific causes. The check stays silent where one of them gives a warning or an error
-      that is at least as grave as its own. `explains` says the same from the cause's side.
+      that is at least as grave as its own, and is not waived. `explains` says the same from the cause's side.
     - `against_history` judges the result again, on every run that has a history.
     - `needs_labels` is false for a check that reads only an `UnlabelledContext`, and so runs where no row has a label.
     """
+    if severity not in SEVERITIES:
+        raise InputError(f"The check {id} has the severity {severity!r}. Choose from {quoted(SEVERITIES)}.")
     limited = None if tasks is None else tuple(tasks)
     return lambda function: Check(
         id,

@@ -14,6 +14,9 @@ from evalreport.core.rules import GateRule, point_label
 _OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _ONLY_PENDING = ("missing_scores", "missing_rate")
 
+_Scope = tuple[str, str] | None  # a slice's column and value, `class` and a class, or an axis and a place; or all rows
+_Figures = dict[_Scope, Metric]
+
 
 class _Status(IntEnum):
     """How a figure fares, worst last."""
@@ -31,8 +34,9 @@ class _Ruling:
 
 
 def gates(result: Result, config: Config, past: Past | None) -> Iterator[Gate]:
+    """How each of the config's gates ends."""
     for expression in config.require:
-        rule = GateRule.parse(expression, result.metric_specs)
+        rule = GateRule.parse(expression, result.metric_specs, result.models)
         ruling = _judged(rule, result, past)
         if rule.against != PREVIOUS or not past or ruling.status in (_Status.HOLDS, _Status.UNDEFINED):
             yield Gate(expression=expression, passed=ruling.status == _Status.HOLDS, seen=ruling.seen)
@@ -75,7 +79,7 @@ def require_deployed_cut(result: Result, config: Config) -> None:
             )
 
 
-def _scope(metric: Metric) -> tuple[str, str] | None:
+def _scope(metric: Metric) -> _Scope:
     if metric.slice:
         return next(iter(metric.slice.items()))
     if point := metric.point:
@@ -85,11 +89,11 @@ def _scope(metric: Metric) -> tuple[str, str] | None:
 
 def _partition(rule: GateRule, result: Result) -> str:
     """The rows that a gate is on. While no test row has a label, those are the pending ones."""
-    all_wait = bool(result.pending) and result.data.judged != "test" and not any(m.fold for m in result.metrics)
+    all_wait = result.awaits_labels and not any(metric.fold for metric in result.metrics)
     return PENDING if rule.pending or all_wait or rule.metric in _ONLY_PENDING else result.data.judged
 
 
-def _figures(result: Result, model: str, rule: GateRule) -> dict[tuple[str, str] | None, Metric]:
+def _figures(result: Result, model: str, rule: GateRule) -> _Figures:
     wanted = (model, _partition(rule, result), rule.metric, None)
     found = (m for m in result.metrics if (m.model, m.partition, m.name, m.fold) == wanted)
     return {_scope(m): m for m in found if sum(scope is not None for scope in (m.slice, m.class_, m.point)) <= 1}
@@ -102,23 +106,7 @@ def _judged(rule: GateRule, result: Result, past: Past | None) -> _Ruling:
     if partition not in ("test", PENDING) and not any(metric.fold for metric in result.metrics):
         return _Ruling(_Status.UNDEFINED, say("There are no test rows to judge it on."))
     figures = _figures(result, result.models[0], rule)
-    scopes: list[tuple[str, str] | None] = [None]
-    if rule.column:
-        slices = {name for role, name in result.data.roles if role == "slice"}
-        axes = {point.axis for metric in result.metrics if (point := metric.point)}
-        if rule.column not in {"class", *slices, *axes}:
-            raise InputError(f"A gate names {rule.column!r}, which is no slice. Pass --slice {rule.column}.")
-        group = (rule.group or "").casefold()
-        if rule.column in axes - slices and group != "*":
-            group = point_label(group)
-        scopes = [
-            scope for scope in figures if scope and scope[0] == rule.column and group in ("*", scope[1].casefold())
-        ]
-    elif None not in figures and (points := [metric.point for metric in figures.values() if metric.point]):
-        scopes = [(points[0].axis, points[0].label)]
-        if len(points) > 1:
-            example = f"{rule.metric}[{points[0].axis}={points[0].label}]"
-            raise InputError(f"There is one {rule.metric} for each {points[0].axis}. Gate on one, as {example}, or *.")
+    scopes = _scopes(rule, result, figures)
     if not scopes or scopes[0] not in figures:
         return _Ruling(_Status.UNDEFINED, say("These rows give no such figure."))
     references = _references(rule, result, past.previous if past else None)
@@ -138,7 +126,30 @@ def _judged(rule: GateRule, result: Result, past: Past | None) -> _Ruling:
     return _Ruling(status, seen)
 
 
-def _references(rule: GateRule, result: Result, previous: Result | None) -> dict[tuple[str, str] | None, Metric] | None:
+def _scopes(rule: GateRule, result: Result, figures: _Figures) -> list[_Scope]:
+    """The parts of the rows on each of which the gate must hold."""
+    if not rule.column:
+        points = [metric.point for metric in figures.values() if metric.point]
+        if None in figures or not points:
+            return [None]
+        axis, place = points[0].axis, points[0].label
+        if len(points) > 1:
+            raise InputError(
+                f"There is one {rule.metric} for each {axis}. Gate on one, as {rule.metric}[{axis}={place}], or *."
+            )
+        return [(axis, place)]
+    slices = {name for role, name in result.data.roles if role == "slice"}
+    axes = {point.axis for metric in result.metrics if (point := metric.point)}
+    if rule.column not in {"class", *slices, *axes}:
+        raise InputError(f"A gate names {rule.column!r}, which is no slice. Pass --slice {rule.column}.")
+    group = (rule.group or "").casefold()
+    if rule.column in axes - slices and group != "*":
+        group = point_label(group)
+    return [scope for scope in figures if scope and scope[0] == rule.column and group in ("*", scope[1].casefold())]
+
+
+def _references(rule: GateRule, result: Result, previous: Result | None) -> _Figures | None:
+    """The figures that the gate compares with. None where its limit is a number."""
     if rule.against is None:
         return None
     if rule.against == PREVIOUS:
@@ -151,12 +162,7 @@ def _references(rule: GateRule, result: Result, previous: Result | None) -> dict
     return _figures(result, model, rule)
 
 
-def _compared(
-    rule: GateRule,
-    metric: Metric,
-    references: dict[tuple[str, str] | None, Metric] | None,
-    scope: tuple[str, str] | None,
-) -> _Ruling:
+def _compared(rule: GateRule, metric: Metric, references: _Figures | None, scope: _Scope) -> _Ruling:
     value, limit = getattr(metric, rule.bound), rule.number
     if value is None:
         reason = metric.reason or say("it has no interval")

@@ -1,11 +1,12 @@
 """The last step, which needs no data and so is taken afresh on every run: history, waivers, gates and the verdict."""
 
 import datetime as dt
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from evalreport.checks.check import Check, Flag, Passed
 from evalreport.checks.gates import gates
 from evalreport.checks.suite import Suite
+from evalreport.checks.yielding import after_yielding
 from evalreport.core.config import Config
 from evalreport.core.messages import say
 from evalreport.core.questions import answers_of
@@ -14,10 +15,11 @@ from evalreport.core.rounds import follow_ups, require_known_concerns
 
 
 def apply_policy(result: Result, config: Config, suite: Suite, past: Past | None = None) -> Result:
-    """The result with the history's findings, the waivers, the gates and the final verdict."""
-    outcomes = [
-        _waived(_with_history(outcome, result, config, suite.checks, past), config) for outcome in result.checks
-    ]
+    """The result with one finding a cause, the history's findings, the waivers, the gates and the final verdict."""
+    outcomes = after_yielding(result.checks, suite, lambda finding: _waived(finding, config).status == "waived")
+    if past:
+        outcomes = [_with_history(outcome, suite.checks[outcome.id], result, config, past) for outcome in outcomes]
+    outcomes = [_waived(outcome, config) for outcome in outcomes]
     found = [*_freshness(result, config), *gates(result, config, past)]
     verdict = verdict_of(outcomes, found, result.models[0])
     earlier = past.runs if past else []
@@ -32,19 +34,19 @@ def exit_status(result: Result, config: Config) -> int:
     return int(not result.gates_passed or bool(result.failing(config.fail_on)))
 
 
-def _with_history(
-    outcome: CheckResult, result: Result, config: Config, checks: Mapping[str, Check], past: Past | None
-) -> CheckResult:
-    found = checks.get(outcome.id)
-    if not (past and found and found.against_history) or outcome.model != result.models[0]:
+def _with_history(outcome: CheckResult, check: Check, result: Result, config: Config, past: Past) -> CheckResult:
+    """The history may raise a finding, make one graver, or pass a check that the table alone could not run."""
+    if not check.against_history or outcome.model != result.models[0]:
         return outcome
-    limits = config.limits.get(outcome.id, {})
-    returned = found.against_history(result, past, found.limits | limits)
-    if outcome.status == "flagged":  # the history can only make a finding graver
-        is_graver = isinstance(returned, Flag) and returned.severity == "error" != outcome.severity
-        return found.result_of(returned, outcome.model, limits) if is_graver else outcome
-    informative = isinstance(returned, Flag | Passed) or outcome.status != "passed"
-    return found.result_of(returned, outcome.model, limits) if informative else outcome
+    overrides = config.limits.get(outcome.id, {})
+    returned = check.against_history(result, past, check.limits | overrides)
+    if outcome.status == "flagged":
+        says_more = isinstance(returned, Flag) and returned.severity == "error" != outcome.severity
+    elif outcome.has_yielded:
+        says_more = isinstance(returned, Flag)
+    else:
+        says_more = isinstance(returned, Flag | Passed) or outcome.status != "passed"
+    return check.result_of(returned, outcome.model, overrides) if says_more else outcome
 
 
 def _waived(outcome: CheckResult, config: Config) -> CheckResult:

@@ -12,7 +12,7 @@ from pathlib import Path
 from evalreport.analysis.own_metrics import RowMetric
 from evalreport.checks.check import Check
 from evalreport.core.config import Config
-from evalreport.core.errors import InputError, refuse, suggestion
+from evalreport.core.errors import InputError, located, refuse, suggestion
 from evalreport.core.result import PREVIOUS, SEVERITIES
 from evalreport.core.rules import ClaimRule, GateRule
 from evalreport.core.task import known_metrics, tasks
@@ -86,7 +86,9 @@ def gather(config: Config, own: Iterable[object] = ()) -> Suite:
 def _from_file(path: str) -> list[Check | RowMetric]:
     if not Path(path).is_file():
         raise InputError(f"{path}: no such plugin. Check the path.")
-    return [value for value in runpy.run_path(path).values() if isinstance(value, Check | RowMetric)]
+    with located(f"in the plugin {path}"):
+        names = runpy.run_path(path)
+    return [value for value in names.values() if isinstance(value, Check | RowMetric)]
 
 
 def _unknown_names(config: Config, suite: Suite) -> Iterator[str]:

@@ -14,6 +14,7 @@ from evalreport.core.roles import flag_of
 from evalreport.core.shared_options import (
     ColumnOptions,
     PolicyOptions,
+    ReadingOptions,
     ReportOptions,
     ScheduleOptions,
     SliceOptions,
@@ -26,7 +27,7 @@ Group = TypeVar("Group", bound=Options)
 Model = TypeVar("Model", bound=Settings)
 
 
-class Config(ReportOptions, ScheduleOptions, PolicyOptions, SliceOptions, ColumnOptions, TableOptions):
+class Config(ReportOptions, ScheduleOptions, PolicyOptions, SliceOptions, ReadingOptions, ColumnOptions, TableOptions):
     """The options that all tasks share. An audit's config is of `config_model()`, which has the tasks' own too."""
 
     def of(self, group: type[Group]) -> Group:
@@ -77,9 +78,9 @@ def _empty_config() -> Config:
 
 
 def option_groups() -> list[type[Options]]:
-    """Every group of options, in the order of --help."""
-    shared = [group for group in reversed(Config.__bases__) if issubclass(group, Options)]
-    return [*shared[:3], *_task_groups(), *shared[3:]]
+    """Every group of options, in the order of --help: those that most audits need come first."""
+    common = (ReportOptions, ColumnOptions, PolicyOptions, SliceOptions)
+    return [*common, *_task_groups(), TableOptions, ScheduleOptions, ReadingOptions]
 
 
 def _task_groups() -> tuple[type[Options], ...]:

@@ -4,7 +4,8 @@ import difflib
 import os
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from evalreport.core.credentials import without_credentials
 
@@ -38,6 +39,16 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"Did you mean {spellings[nearest[0]]!r}?" if nearest else f"Choose from {quoted(spellings.values(), 12)}."
 
 
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Notes on any exception where it arose, as "in the plugin own.py", since that code may be the user's."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(place)
+        raise
+
+
 def failure(error: Exception, given: Iterable[str] = ()) -> tuple[int, str]:
     """The exit status and the message for whatever stopped an audit, without credentials.
 
@@ -51,4 +62,6 @@ def failure(error: Exception, given: Iterable[str] = ()) -> tuple[int, str]:
         return 3, message or "out of memory."
     if os.environ.get("EVALREPORT_DEBUG"):
         sys.stderr.write(without_credentials("".join(traceback.format_exception(error)), values))
-    return 3, f"a bug: {type(error).__name__}: {message}. Set EVALREPORT_DEBUG=1 for the details."
+    places = [note for note in getattr(error, "__notes__", []) if note.startswith("in the ")]
+    bug = without_credentials(" ".join(["a bug", *places]))
+    return 3, f"{bug}: {type(error).__name__}: {message}. Set EVALREPORT_DEBUG=1 for the details."

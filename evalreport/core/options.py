@@ -114,6 +114,11 @@ def is_repeatable(field: FieldInfo) -> bool:
     return get_origin(field.annotation) in (list, dict)
 
 
+def default_of(field: FieldInfo) -> str | None:
+    """An option's default as it is typed, where it has one worth telling."""
+    return None if field.default in (None, [], {}) or field.default is False else str(field.default)
+
+
 class Settings(BaseModel):
     """What a user writes: an unknown key is an error."""
 

@@ -35,7 +35,7 @@ def follow_ups(result: Result, responses: Mapping[str, str]) -> list[FollowUp]:
         return []
     earlier = {concern.id: concern for concern in result.previous.concerns}
     current = {concern.id: concern for concern in _concerns(result)}
-    checks = {check.id: check for check in result.checks if check.model == result.models[0]}
+    checks = result.reviewed_checks
     found = []
     for id, concern in (earlier | current).items():
         if id in current:

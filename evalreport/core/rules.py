@@ -1,6 +1,7 @@
 """The two small languages of the options: claims (`accuracy=91%`) and gates (`recall.low>=0.8`)."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -33,6 +34,8 @@ def _decimal(text: str, spec: MetricSpec) -> Decimal:
 
 @dataclass(frozen=True)
 class ClaimRule:
+    """A figure that the author reports, and the digits to which it is held."""
+
     metric: str
     written: str | None
     value: Decimal | None
@@ -55,9 +58,8 @@ class ClaimRule:
         assert rule.value is not None
         if len(rule.value.as_tuple().digits) > _TYPED_DIGITS and rule.value % 1:
             unrounded = Decimal(figure.value.rstrip("% ").replace(",", "."))
-            written = f"{unrounded:.{max(0, _UNROUNDED_DIGITS - 1 - unrounded.adjusted())}f}" + "%" * (
-                "%" in figure.value
-            )
+            decimals = max(0, _UNROUNDED_DIGITS - 1 - unrounded.adjusted())
+            written = f"{unrounded:.{decimals}f}" + ("%" if "%" in figure.value else "")
             return replace(rule, written=written, exponent=rule.value.adjusted() + 1 - _UNROUNDED_DIGITS)
         if name.metric == "support":
             return replace(rule, written=figure.value.removesuffix(".0"))
@@ -86,6 +88,8 @@ class ClaimRule:
 
 @dataclass(frozen=True)
 class GateRule:
+    """A condition on one figure, or on each group's."""
+
     metric: str
     bound: str  # value, low or high
     column: str | None  # a slice column, or `class`
@@ -97,19 +101,30 @@ class GateRule:
     pending: bool = False  # it is on the rows that have no label yet
 
     @classmethod
-    def parse(cls, expression: str, metrics: Metrics) -> "GateRule":
+    def parse(cls, expression: str, metrics: Metrics, models: Collection[str] = ()) -> "GateRule":
+        """A gate as it is typed. Where `models` has one named `xgb-2`, `model:xgb-2` is that one with no margin."""
         found = gate_parts(expression)
         metric = metrics.named(found["metric"].strip())
-        written = found["number"] or found["margin"] or "0"
-        relative = "%" in (found["margin"] or "")
+        against, margin = found["against"], found["margin"]
+        if margin and against.startswith("model:"):
+            whole = found.string[found.start("against") :]
+            if whole.removeprefix("model:") in models:
+                against, margin = whole, None
+        relative = "%" in (margin or "")
+        number = float(_decimal(found["number"] or margin or "0", _SHARE if relative else metrics[metric]))
+        if not against and found["operator"].startswith("<") and number > metrics[metric].high == 1:
+            raise InputError(
+                f"The gate {expression!r} could never fail, since {metric} is at most 1. "
+                f"For a percentage, write {number:g}% or {number / 100:g}."
+            )
         return cls(
             metric=metric,
             bound=found["early"] or found["late"] or "value",
             column=found["column"] and found["column"].strip(),
             group=found["group"] and found["group"].strip(),
             operator=found["operator"],
-            against=found["against"],
-            number=float(_decimal(written, _SHARE if relative else metrics[metric])),
+            against=against,
+            number=number,
             relative=relative,
             pending=bool(found["pending"]),
         )

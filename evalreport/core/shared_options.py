@@ -37,30 +37,21 @@ class Waiver(Settings):
 
 
 class TableOptions(Options):
-    topic = "Tables"
+    topic = "Tables, and labels that come later"
 
     tables: Names = option(
-        None, "Files, globs, folders, s3:// or database URLs, each optionally as PARTITION=TABLE.", []
+        None, "Files, patterns, folders, s3:// or database URLs, each optionally as PARTITION=TABLE.", []
     )
     config: Name | None = option(None, "The file that these options were read from.")
-    labels: Name | None = option("TABLE", "A table of outcomes to join on --id.")
     query: str | None = option("SQL", "The query to run on a database.")
+    where: str | None = option("EXPR", "Keep only the rows that meet this SQL condition.")
+    labels: Name | None = option("TABLE", "A table of outcomes to join on --id.")
     labels_query: str | None = option("SQL", "The query to run where --labels is a database.")
     label_time: Name | None = option("COL", "When each row of --labels became known; the latest by --as-of wins.")
     default_label: Name | None = option("VALUE", "The outcome of a row that --labels does not list.")
-    where: str | None = option("EXPR", "Keep only the rows that meet this SQL condition.")
-    sheet: Name | None = option("NAME", "The sheet of a workbook.")
-    header: Answer | None = option("yes|no", "Whether the first row names the columns. With no, they are 1, 2, 3...")
-    multiline: Answer | None = option("yes|no", "Whether a cell in quotes may span lines, where that is unclear.")
-    encoding: str | None = option("NAME", "The encoding of text files that are neither Unicode nor Windows-1252.")
-    decimal: Literal[".", ","] | None = option("MARK", "The decimal mark, where 1,234 could be either.")
     scheduler: str | None = option("ADDRESS", "A Dask scheduler whose workers read the files.")
 
     def conflicts(self) -> Iterator[str]:
-        try:
-            "".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError):
-            yield f"--encoding {self.encoding!r} is no text encoding. Name one such as cp1251, shift_jis or utf-16."
         if self.labels_query and not self.labels:
             yield "--labels-query runs on the database of outcomes: pass --labels."
         if self.label_time and not self.labels:
@@ -69,6 +60,28 @@ class TableOptions(Options):
             yield "--default-label is for the rows that a table of outcomes does not list: pass --labels."
         if self.default_label is not None and not self.default_label.strip():
             yield "--default-label is empty. Give an outcome, such as 0."
+
+
+class ReadingOptions(Options):
+    topic = "Where a file could be read in two ways"
+
+    sheet: Name | None = option("NAME", "The sheet of a workbook.")
+    header: Answer | None = option("yes|no", "Whether the first row names the columns. With no, they are 1, 2, 3...")
+    multiline: Answer | None = option("yes|no", "Whether a cell in quotes may span lines.")
+    encoding: str | None = option("NAME", "The encoding of text files that are neither Unicode nor Windows-1252.")
+    decimal: Literal[".", ","] | None = option("MARK", "The decimal mark, where 1,234 could be either.")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = option("ORDER", "dmy, mdy or ymd, where 01/02/2024 is unclear.")
+    letter_case: Literal["keep", "ignore"] | None = option("RULE", "keep or ignore: whether c and C are two classes.")
+    no_label: Names = option("VALUE", "A code that means no label, such as -100.", [])
+    partition_value: Annotated[dict[str, Partition], BeforeValidator(as_pairs)] = option(
+        "RAW=PARTITION", "What a value of the partition column means.", {}
+    )
+
+    def conflicts(self) -> Iterator[str]:
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            yield f"--encoding {self.encoding!r} is no text encoding. Name one such as cp1251, shift_jis or utf-16."
 
 
 class ColumnOptions(Options):
@@ -82,19 +95,11 @@ class ColumnOptions(Options):
     model_column: Name | None = option("COL", "Names each row's model, where models are stacked; --id pairs them.")
     model: Name | None = option("NAME", "The model under review among those; by default the first.")
     unlabelled: bool = option("", "The table has no label column yet: audit its outputs alone.", False)
-    no_label: Names = option("VALUE", "A code that means no label, such as -100.", [])
-    letter_case: Literal["keep", "ignore"] | None = option(
-        "RULE", "keep or ignore: whether c and C are two classes, where that is unclear."
-    )
     partition: Name | None = option("COL", "Says whether a row is train, validation or test.")
-    partition_value: Annotated[dict[str, Partition], BeforeValidator(as_pairs)] = option(
-        "RAW=PARTITION", "What a value of the partition column means.", {}
-    )
     weight: Name | None = option("COL", "Each row's sampling weight.")
-    id: Name | None = option("COL", "Each row's identity.")
-    entity: Name | None = option("COL", "The customer or patient behind a row.")
+    id: Name | None = option("COL", "Each row's id, to find repeated and shared rows.")
+    entity: Name | None = option("COL", "The customer or patient behind a row, who may have several.")
     time: Name | None = option("COL", "Each row's date.")
-    date_order: Literal["dmy", "mdy", "ymd"] | None = option("ORDER", "dmy, mdy or ymd, where 01/02/2024 is unclear.")
     fold: Name | None = option("COL", "Each row's cross-validation fold.")
     repeat: Name | None = option("COL", "Each row's repeat of the cross-validation.")
 
@@ -138,13 +143,13 @@ class ColumnOptions(Options):
 
 
 class SliceOptions(Options):
-    topic = "Slices"
+    topic = "Slices and features"
 
-    slice: Names = option("COL", "A grouping to report on.", [])
+    slice: Names = option("COL", "A column whose groups each get their figures, such as region.", [])
     feature: Names = option("COL", "A column, or a pattern such as x_*, to search for weak spots and shifts.", [])
     categorical: Names = option("COL", "A slice or feature whose numbers name groups, such as stores.", [])
     numeric: Names = option("COL", "A slice whose numbers measure something, and are cut into ranges.", [])
-    min_slice_rows: Annotated[int, Field(ge=1)] = option("N", "Smaller slices and periods are pooled.", 10)
+    min_slice_rows: Annotated[int, Field(ge=1)] = option("N", "Slices and periods with fewer rows are pooled.", 10)
 
     def conflicts(self) -> Iterator[str]:
         yield from _too_many("slice", self.slice, limits.SLICE_COLUMNS)
@@ -162,14 +167,16 @@ def _too_many(name: str, columns: list[str], most: int) -> Iterator[str]:
 class PolicyOptions(Options):
     topic = "Claims, gates and checks"
 
-    claim: Claims = option("NAME[=VALUE]", "A figure that the model's author reports.", {})
+    claim: Claims = option("NAME[=VALUE]", "A figure that the model's author reports, such as auc=0.91.", {})
     claims: Names = option(
         "FILE", "The author's classification_report, JSON of metrics, model card or MLflow run folder.", []
     )
     previous: Name | None = option("REPORT", "The earlier report, PDF or JSON, that this one answers.")
     response: dict[str, Name] = option(None, "The author's response to each finding, by its check's id.", {})
-    require: Names = option("EXPR", "A gate on the test rows, such as recall>=0.8.", [])
-    fail_on: Literal["error", "warning", "never"] = option("LEVEL", "Exit 1 on: error, warning or never.", "never")
+    require: Names = option("EXPR", "A gate, such as recall>=0.8 or roc_auc>baseline; exit 1 if it fails.", [])
+    fail_on: Literal["error", "warning", "never"] = option(
+        "LEVEL", "Exit 1 on a finding this grave: error, warning or never.", "never"
+    )
     waive: list[Waiver] = option(None, "Findings to accept, each with a check, a reason and an expiry date.", [])
     limits: dict[str, dict[str, float]] = option(None, "Cut-offs to override, by check.", {})
     plugin: Names = option("FILE", "A Python file with checks or metrics of your own.", [])
@@ -185,9 +192,11 @@ class ScheduleOptions(Options):
     topic = "Windows and history"
 
     as_of: dt.date | None = option("DATE", "The day that windows count back from; today by default.")
-    last_days: Annotated[Days, Field(ge=1)] | None = option("DAYS", "Keep only this many days of --time.")
-    label_delay: Days | None = option("DAYS", "Younger rows are pending, labelled or not.")
-    max_age: Days | None = option("DAYS", "Refuse a table whose newest row, or file, is older.")
+    last_days: Annotated[Days, Field(ge=1)] | None = option(
+        "DAYS", "Keep only the test rows of this many days of --time."
+    )
+    label_delay: Days | None = option("DAYS", "How long labels take. Younger rows are pending, labelled or not.")
+    max_age: Days | None = option("DAYS", "A gate that fails if the newest row, or else file, is older.")
     history: Name | None = option("FILE", "A history database to consult and add to.")
     name: Name | None = option("JOB", "The job's name in the history; by default it follows from the table.")
 
@@ -223,7 +232,7 @@ class ScheduleOptions(Options):
 class ReportOptions(Options):
     topic = "Reports"
 
-    output: Names = option("FILE", "A report to write: .pdf, .html, .json, .md, .xml or .csv; - is JSON on stdout.", [])
+    output: Names = option("FILE", "A report to write: .pdf, .html, .json, .md, .xml or .csv; - prints JSON.", [])
     lang: Literal["en", "es"] = option("LANG", "The report's language: en or es.", "en")
     title: Name | None = option("TEXT", "The report's title.")
     headline: Names = option("METRIC", "A figure for page one, in place of the usual ones; at most five.", [])

@@ -15,7 +15,7 @@ TOP_K_METRICS = {
 
 
 class TopOptions(Options):
-    topic = "The top of the order"
+    topic = "Work queues and rankings"
 
     top_k: Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(as_list)] = option(
         "K", "How many of the highest scores count: in a work queue, or in each group. The first is the main one.", []

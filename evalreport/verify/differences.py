@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -24,7 +24,7 @@ _IDENTITY = {
     "series": ("model", "partition", "kind", "class"),
 }
 _ROUNDING = 1e-8
-_WIDEST_BOUND = 0.01  # a report that states a wider error bound is held to this one
+_WIDEST_BOUND = 0.001  # a report that states a wider error bound is held to this one
 _INTERVAL_BOUNDS = 3  # an interval's end moves with the figure and with its variance
 
 
@@ -55,7 +55,10 @@ class Difference:
 
 @dataclass(frozen=True)
 class Walk:
+    """Finds the differences between two results that are given as plain data."""
+
     spellings: Mapping[str, str]  # how the report spells a name that the tables spell otherwise
+    approximate_metrics: Collection[str]  # those that may be off by their error bounds
 
     def differences(self, stored: Mapping[str, Any], fresh: Mapping[str, Any]) -> Iterator[Difference]:
         for part in {**stored, **fresh}:
@@ -94,7 +97,8 @@ class Walk:
         if place.path == ("slice",):  # part of the record's identity
             return
         bound = 0.0
-        if "error_bound" in fresh:
+        names = (place.record.get("name"), *place.path[-1:])  # a figure is a record, or is held under its name
+        if "error_bound" in fresh and any(name in self.approximate_metrics for name in names):
             bound = min(abs(stored["error_bound"] or 0), _WIDEST_BOUND) + (fresh["error_bound"] or 0)
         for name in {**stored, **fresh}:
             slack = {"value": bound, "low": _INTERVAL_BOUNDS * bound, "high": _INTERVAL_BOUNDS * bound}.get(name, 0)

@@ -17,7 +17,7 @@ from evalreport.report.sections.base import sections_of
 from evalreport.report.sections.summary import TITLE_LETTERS
 from evalreport.report.verdict import VERDICTS
 from evalreport.report.view import View
-from evalreport.verify.results import other_version
+from evalreport.verify.allowances import other_version
 from evalreport.verify.verification import Verification
 
 Lines = list[list[str]]  # the lines of each page
@@ -40,7 +40,7 @@ def compare_pages(pdf: bytes, name: str, stored: Result, templates: str | None, 
     headers = _table_headers(view)
     changes = list(_changes(_lines(shown, view, headers), _lines(expected, view, headers)))
     if not changes:
-        found.leave_out("the pages have the right words but are drawn otherwise", "the charts, pictures and layout")
+        found.doubt_pages("the pages have the right words but are drawn otherwise", "the charts, pictures and layout")
     elif "templates" in stored.provenance.config and not templates:
         _compare_verdict(shown, view, found)
         _excuse(changes, "the pages come from your own templates (pass --templates to compare them)", found)
@@ -70,7 +70,7 @@ def _compare_annotations(shown: Printed, expected: Printed, view: View, found: V
         described = f"{annotation.kind} on page {annotation.page}"
         if annotation.text:
             described += f": {_quoted(annotation.text)}"
-        found.leave_out("they were laid over the pages later", described)
+        found.doubt_pages("they were laid over the pages later", described)
         if annotation.text.strip() in _other_verdicts(view):
             found.faults.append(f"the pages bear another verdict than the attached result: {described}")
 
@@ -101,7 +101,7 @@ def _compare_verdict(shown: Printed, view: View, found: Verification) -> None:
 
 def _excuse(changes: list[str], reason: str, found: Verification) -> None:
     """Lists the changes as not compared, for this reason."""
-    found.leave_out(reason, "the pages, which differ from those made here:")
+    found.doubt_pages(reason, "the pages, which differ from those made here:")
     for change in changes:
         found.leave_out(reason, f"  {change}")
 

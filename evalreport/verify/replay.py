@@ -2,13 +2,12 @@
 
 import datetime as dt
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from evalreport.checks.check import Check
-from evalreport.checks.policy import apply_policy
 from evalreport.checks.suite import Suite, built_in, gather
 from evalreport.core.config import Config, config_of
 from evalreport.core.config_file import PATH_OPTIONS
@@ -16,9 +15,10 @@ from evalreport.core.errors import InputError
 from evalreport.core.partitions import split_partition
 from evalreport.core.redaction import MASK, masked_in_any_dialect, masked_query
 from evalreport.core.result import Result
+from evalreport.core.roles import flag_of
 from evalreport.ingest.load import label_sources
 from evalreport.ingest.sources.search import find_sources
-from evalreport.pipeline import computed
+from evalreport.pipeline import Pipeline
 from evalreport.review_files import ReviewFiles
 from evalreport.verify.own_metrics import stand_ins, take_own_figures
 from evalreport.verify.verification import Verification
@@ -43,6 +43,8 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Replay:
+    """What the tables give, and the checks that ran on them."""
+
     result: Result
     checks: Mapping[str, Check]
 
@@ -56,17 +58,16 @@ def replayed(stored: Result, evidence: Evidence, found: Verification) -> Replay:
     options = {name: value for name, value in stored.provenance.config.items() if name not in _NEVER_REPLAYED}
     options |= {"tables": _with_partitions(evidence.tables, stored), "labels": evidence.labels}
     options |= _queries(stored, evidence, options, found) | {"where": _condition(stored, evidence)}
-    config, fresh = _computed(options, suite, _day_of(stored), ReviewFiles(stored.authors_files))
+    pipeline, fresh = _computed(options, suite, _day_of(stored), ReviewFiles(stored.authors_files))
     take_own_figures(stored, fresh, found)
-    day = config.as_of or _day_of(stored)
-    if not fresh.data.dated or (fresh.data.newest or "") > day.isoformat():
+    if not fresh.data.dated or (fresh.data.newest or "") > pipeline.config.day.isoformat():
         fresh.data.newest = stored.data.newest
-        if config.max_age is not None:
+        if pipeline.config.max_age is not None:
             found.leave_out("the rows do not say how new they were then", f"the table's age ({stored.data.newest})")
-    return Replay(apply_policy(fresh, config.model_copy(update={"as_of": day}), suite), checks)
+    return Replay(pipeline.judged(fresh), checks)
 
 
-def _computed(options: dict[str, Any], suite: Suite, day: dt.date, review: ReviewFiles) -> tuple[Config, Result]:
+def _computed(options: dict[str, Any], suite: Suite, day: dt.date, review: ReviewFiles) -> tuple[Pipeline, Result]:
     """The audit with as many of the dispensable options as these tables accept."""
     dispensable = [name for name in _DISPENSABLE if name in options]
     refusals = []
@@ -74,7 +75,8 @@ def _computed(options: dict[str, Any], suite: Suite, day: dt.date, review: Revie
         for dropped in combinations(dispensable, count):
             try:
                 config = _config({name: value for name, value in options.items() if name not in dropped}, suite.checks)
-                return config, computed(find_sources(config), config.replayed_on(day), suite, review=review)
+                pipeline = replace(Pipeline.of(config.replayed_on(day), suite), review=review)
+                return pipeline, pipeline.computed()
             except InputError as error:
                 refusals.append(error)
     raise refusals[0]
@@ -130,7 +132,7 @@ def _queries(stored: Result, evidence: Evidence, options: dict[str, Any], found:
     places = {name: options.get(name) for name in ("tables", "labels", "id", "as_of", "partition_value")}
     queries = {"query": evidence.query, "labels_query": evidence.labels_query}
     for name, find in (("query", find_sources), ("labels_query", label_sources)):
-        recorded, flag = stored.provenance.config.get(name), f"--{name.replace('_', '-')}"
+        recorded, flag = stored.provenance.config.get(name), flag_of(name)
         if queries[name] or not isinstance(recorded, str) or "-" in evidence.tables:
             continue
         if not any(source.is_database for source in find(config_of(places))):

@@ -134,6 +134,15 @@ def recomputed(command, *arguments):
     return "(unchanged)" not in done.out
 
 
+def test_a_new_gate_on_the_probabilities_gets_fresh_findings(jobs, command):
+    """It makes their miscalibration a warning."""
+    seen = []
+    for gate in ("auc>0.5", "auc>0.6", "brier<0.5"):
+        jobs(a=f'require = ["{gate}"]')
+        seen.append(recomputed(command))
+    assert seen == [True, False, True]
+
+
 def test_commits_to_sqlite_in_wal_mode_are_seen(jobs, command):
     jobs(a='tables = ["scores.db"]')
     with closing(sqlite3.connect("scores.db", isolation_level=None)) as writer:
@@ -322,7 +331,7 @@ def test_runs_killed_at_random_moments_lose_nothing(jobs, tmp_path):
     assert whole_runs(tmp_path) == recorded + 30
 
 
-@pytest.mark.parametrize("step", ["os.fsync", "os.replace", "os.rename", "evalreport.batch.history.History._insert"])
+@pytest.mark.parametrize("step", ["os.fsync", "os.replace", "os.rename", "evalreport.batch.history.runs._insert"])
 def test_a_job_killed_at_each_step_of_writing_loses_nothing(step, jobs, command, tmp_path):
     Path("die.py").write_text(
         f"import os, evalreport.batch.history\nstep = {step}\n"

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from specimens import survival
 from support import flagged, outcome, table
 
 from evalreport import SetupError, audit, load
-from evalreport.batch import history
+from evalreport.batch.history import History, schema
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -41,13 +42,13 @@ def test_a_stored_history_opens_whole_and_takes_new_runs(stored, command):
 
 
 def test_a_migration_keeps_every_run_or_changes_nothing(stored, monkeypatch):
-    released, before = history.MIGRATIONS, stored.read_bytes()
-    monkeypatch.setattr(history, "MIGRATIONS", [*released, ["ALTER TABLE runs ADD COLUMN note TEXT", "NOT SQL"]])
+    released, before = schema.MIGRATIONS, stored.read_bytes()
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, ["ALTER TABLE runs ADD COLUMN note TEXT", "NOT SQL"]])
     with pytest.raises(SetupError):
-        history.History(stored)
+        History(stored)
     assert stored.read_bytes() == before
-    monkeypatch.setattr(history, "MIGRATIONS", [*released, ["ALTER TABLE runs ADD COLUMN note TEXT"]])
-    with history.History(stored) as migrated:
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, ["ALTER TABLE runs ADD COLUMN note TEXT"]])
+    with History(stored) as migrated:
         assert len(migrated.runs()) == 5
     assert sqlite3.connect(stored).execute("PRAGMA user_version").fetchone() == (len(released) + 1,)
 
@@ -217,3 +218,9 @@ def test_stored_digests_are_the_same_with_any_version_of_the_libraries(tmp_path)
     result = audit(frame, id="id", history=tmp_path / "h.db")
     assert result.data.test_digest == "40-e51a889dea7ee1c7"
     assert result.provenance.inputs[0].sha256 == "46815cc22b2202b5465a5628da2ea44a33ff60ffe9c7fd2a7a106f411971710f"
+
+
+def test_a_listing_follows_the_main_metric_of_the_jobs_own_task(command):
+    audit(survival.table(0, 600), **survival.OPTIONS, history="h.db", name="relapse")
+    assert command("history", "h.db").out.startswith("relapse  c_index")
+    assert "Did you mean 'relapse'" in command("history", "h.db", "--job", "relaps").err

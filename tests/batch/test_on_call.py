@@ -117,7 +117,7 @@ def test_a_change_within_noise_looks_small_in_the_trend(audited, tmp_path):
     with History(tmp_path / "history.db") as history:
         for day, result in enumerate([audited, audit(ROWS.head(595))], 1):
             history.record("job", dt.date(2030, 1, day), result)
-        before, after = trend(history.runs())[1]
+        before, after = trend(history.runs(), history.result).heights
     assert 0 < abs(after - before) < 0.2
 
 

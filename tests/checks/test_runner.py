@@ -1,7 +1,10 @@
 """What a check sees, whose findings decide the verdict, and when a finding is silenced."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
+import pytest
 from scipy.special import softmax
 from support import flagged, outcome, table
 
@@ -58,3 +61,40 @@ def test_a_users_check_sees_baselines_groups_the_table_and_other_models():
         "others": ["old"],
         "table": ("binary", 100, {"train": 100, "validation": 100, "test": 100}, 5),
     }
+
+
+def test_a_waived_finding_hides_no_other():
+    frame = table().with_columns(id=pl.int_range(300) // 2, day=pl.int_range(300))
+    options = {"id": "id", "time": "day"}
+    assert outcome(audit(frame, **options), "time-leak").has_yielded
+    waiver = {"check": "shared-rows", "reason": "Ids are reused.", "until": "2999-01-01"}
+    waived = audit(frame, **options, waive=[waiver])
+    assert (waived.verdict, "time-leak" in waived.faults) == ("fail", True)
+    assert outcome(audit(frame, **options, waive=[waiver | {"until": "2000-01-01"}]), "time-leak").has_yielded
+
+
+def test_a_history_does_not_pass_a_check_that_has_yielded(tmp_path):
+    def passes(result, past, limits):
+        return evalreport.Passed()
+
+    checks = [flagging("cause"), flagging("effect", yields_to=["cause"], against_history=passes)]
+    assert outcome(audit(table(), checks=checks, history=tmp_path / "history.db"), "effect").has_yielded
+
+
+def test_too_good_takes_a_lower_cut_off():
+    assert "too-good" in flagged(audit(table(rows=3_000), limits={"too-good": {"auc": 0.75}}))
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "said"),
+    [
+        ("1 / 0", 3, "a bug in the plugin own.py: ZeroDivisionError"),
+        ("own = evalreport.check('own', 'info', 'Own')(lambda case: 1 / 0)", 3, "a bug in the check own: Zero"),
+        ("evalreport.check('own', 'warn', 'Own')", 2, "has the severity 'warn'"),
+    ],
+)
+def test_a_slip_in_a_plugin_is_laid_at_its_door(code, status, said, command):
+    table().write_csv("t.csv")
+    Path("own.py").write_text(f"import evalreport\n{code}")
+    done = command("audit", "t.csv", "--plugin", "own.py")
+    assert (done.status, said in done.err) == (status, True)

@@ -114,9 +114,9 @@ def test_records_removed_or_added_are_caught(part, result, verify):
         assert verify(result | {part: records}).status == 1
 
 
-def test_an_error_bound_buys_no_room(result, verify):
+def test_an_error_bound_buys_a_small_table_no_room(result, verify):
     auc = next(metric for metric in result["metrics"] if metric["name"] == "roc_auc")
-    auc |= {"value": auc["value"] + 0.05, "error_bound": 1}
+    auc |= {"value": auc["value"] + 0.0005, "error_bound": 1}
     assert verify(result).status == 1
 
 
@@ -139,7 +139,8 @@ def test_no_key_switches_the_comparison_off(key, result, verify):
         assert verify(forged).status == 1
     for path in (("gates", 0, "passed"), ("claims", 0, "status")):
         assert verify(changed(result, path)).status == 1
-    assert verify(with_pages(pages_of(result | {"verdict": "pass"}), result)).status == 1
+    if key in ("version", "templates"):  # these bear on how the pages are compared
+        assert verify(with_pages(pages_of(result | {"verdict": "pass"}), result)).status == 1
 
 
 @pytest.mark.parametrize("lang", ["en", "es"])
@@ -157,7 +158,7 @@ def test_pages_that_break_elsewhere_keep_their_words(result, verify):
     Path("narrow").mkdir()
     Path("narrow/style.css").write_text("@page { margin: 17mm 17.2mm 31mm }")
     done = verify(with_pages(pages_of(result, templates="narrow"), result))
-    assert (done.status, "the charts, pictures and layout" in done.out) == (0, True), done.out
+    assert (done.status, "the charts, pictures and layout" in done.out) == (4, True), done.out
 
 
 def test_an_update_that_leaves_the_pages_alone_verifies(result, verify):
@@ -165,7 +166,7 @@ def test_an_update_that_leaves_the_pages_alone_verifies(result, verify):
     writer.add_metadata({"/Subject": "Filed"})
     writer.write("filed.pdf")
     assert verify("filed.pdf").out.startswith("Verified:")
-    for text, status in (("Seen by Ann", 0), ("Pass", 1)):
+    for text, status in (("Seen by Ann", 4), ("Pass", 1)):
         writer.add_annotation(0, FreeText(text=text, rect=(50, 650, 300, 700)))
         writer.write("marked.pdf")
         done = verify("marked.pdf")
@@ -178,8 +179,36 @@ def test_own_templates_are_named_or_compared(result, verify):
         '{% extends "evalreport/report.html.j2" %}{% block method %}MR-7{% endblock %}'
     )
     audit("t.csv", templates="own", output="own.pdf")
-    assert verify("own.pdf").out.startswith("Verified in part")
+    done = verify("own.pdf")
+    assert (done.status, done.out.startswith("Verified in part")) == (4, True)
     assert verify("own.pdf", "t.csv", "--templates", "own").out.startswith("Verified:")
+
+
+def test_pages_with_another_figure_do_not_exit_0_for_naming_templates(result, verify):
+    shown = copy.deepcopy(disguise(result, "templates"))
+    next(metric for metric in shown["metrics"] if (metric["name"], metric["partition"]) == ("mcc", "test"))["value"] = (
+        0.9
+    )
+    assert verify(with_pages(pages_of(shown), result)).status == 4
+
+
+@pytest.mark.parametrize("others", [{}, {"require": "recall>=0.99"}])
+def test_another_version_excuses_no_missing_finding(others, verify):
+    rows().with_columns(id=pl.int_range(900) % 450).write_csv("t.csv")
+    report = disguise(audit("t.csv", id="id", **others).to_dict(), "version")
+    assert verify(report).status == 0
+    report["checks"] = [outcome for outcome in report["checks"] if outcome["id"] != "duplicate-rows"]
+    done = verify(report | {"answers": [], "verdict": "fail" if others else "pass"})
+    assert (done.status, "the tables give the error duplicate-rows" in done.out) == (1, True)
+
+
+def test_another_version_excuses_no_pass_of_what_was_not_assessed(verify):
+    rows().drop("partition").write_csv("t.csv")
+    report = disguise(audit("t.csv").to_dict(), "version")
+    held_out = next(outcome for outcome in report["checks"] if outcome["id"] == "no-holdout")
+    held_out |= {"status": "passed", "needs": None}
+    report["answers"][0]["status"] = "pass"
+    assert verify(report).status == 1
 
 
 def test_own_checks_are_named_and_still_decide_the_verdict(result, verify):
@@ -239,10 +268,14 @@ def test_a_large_table_may_have_been_streamed(verify):
     assert verify(report, "t.pq").status == 1
 
 
-def test_a_streamed_report_is_held_to_its_error_bounds(result, verify):
-    auc = next(metric for metric in result["metrics"] if metric["name"] == "roc_auc")
-    auc |= {"value": auc["value"] + 3e-6, "low": auc["low"] + 3e-6, "error_bound": 4e-6}
-    done = verify(result)
-    assert (done.status, "error bounds" in done.out) == (0, True)
-    auc["value"] += 3e-6
-    assert verify(result).status == 1
+def test_a_streamed_report_is_held_to_its_error_bounds(verify):
+    table(rows=410_000, partitions=["test"]).write_parquet("t.pq")
+    honest = audit("t.pq").to_dict()
+
+    def status(name, shift):
+        report = copy.deepcopy(honest)
+        figure = next(metric for metric in report["metrics"] if metric["name"] == name)
+        figure |= {"value": figure["value"] + shift, "low": figure["low"] + shift, "error_bound": 4e-6}
+        return verify(report, "t.pq").status
+
+    assert [status("roc_auc", 3e-6), status("roc_auc", 6e-6), status("recall", 3e-6)] == [0, 1, 1]

@@ -4,6 +4,8 @@ from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, 
 from evalreport.checks.context import CheckContext
 from evalreport.core.messages import say, word
 
+_LEAST_LOW, _LEEWAY = 0.9, 0.09  # the interval must start above this, or within this of a lower cut-off
+
 
 @check("too-good", "warning", word("The results are too good to trust"), topic=Topic.OUTPUTS)
 def too_good(
@@ -20,7 +22,7 @@ def too_good(
     if case.rows < rows or not name or np.count_nonzero(case.class_rows()) == 1:
         return NEEDS_MORE_ROWS
     figure = case.figure(name)
-    if not (figure.value >= limits[name] and figure.low > 0.9):
+    if not (figure.value >= limits[name] and figure.low > min(_LEAST_LOW, limits[name] - _LEEWAY)):
         return Passed()
     return Flag(
         say(

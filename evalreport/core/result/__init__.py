@@ -22,6 +22,7 @@ from evalreport.core.result.figures import (
 from evalreport.core.result.findings import (
     PREVIOUS,
     SEVERITIES,
+    VERDICTS,
     Answer,
     CheckResult,
     Claim,
@@ -40,10 +41,10 @@ from evalreport.core.result.traffic import PENDING, Day, EarlierEstimate, Pendin
 from evalreport.core.result.whole import ATTACHMENT, FORMAT, Past, Result
 
 __all__ = [
-    "ATTACHMENT", "AXES", "FORMAT", "PENDING", "PREVIOUS", "SEVERITIES", "Alternative", "Answer", "AuthorsFile",
-    "Axis", "BatchRun", "CheckResult", "Claim", "Comparison", "Concern", "Context", "Data", "Day", "Disagreement",
-    "EarlierEstimate", "EarlierReport", "EarlierRun", "Figure", "FollowUp", "Gap", "Gate", "Input", "Limit", "Metric",
-    "Note", "OwnMetric", "Part", "PartitionFacts", "Past", "Pending", "Period", "Point", "Protected", "Provenance",
-    "Question", "Result", "RowCounts", "Series", "Severity", "Spot", "StatedFigure", "Tally", "Threshold", "Traffic",
-    "Verdict", "Waived", "verdict_of",
+    "ATTACHMENT", "AXES", "FORMAT", "PENDING", "PREVIOUS", "SEVERITIES", "VERDICTS", "Alternative", "Answer",
+    "AuthorsFile", "Axis", "BatchRun", "CheckResult", "Claim", "Comparison", "Concern", "Context", "Data", "Day",
+    "Disagreement", "EarlierEstimate", "EarlierReport", "EarlierRun", "Figure", "FollowUp", "Gap", "Gate", "Input",
+    "Limit", "Metric", "Note", "OwnMetric", "Part", "PartitionFacts", "Past", "Pending", "Period", "Point", "Protected",
+    "Provenance", "Question", "Result", "RowCounts", "Series", "Severity", "Spot", "StatedFigure", "Tally", "Threshold",
+    "Traffic", "Verdict", "Waived", "verdict_of",
 ]  # fmt: skip

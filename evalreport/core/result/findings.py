@@ -13,6 +13,7 @@ FOR_ANOTHER_TASK = word("It does not apply to this task.")
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 Verdict = Literal["pass", "warn", "fail"]
+VERDICTS: tuple[Verdict, ...] = ("pass", "warn", "fail")  # the mildest first
 Question = Literal["evidence", "quality", "groups", "time"]
 
 
@@ -53,6 +54,12 @@ class CheckResult(Part):
     chart: str | None = None
     limits: dict[str, Limit] = {}
     waiver: Waived | None = None
+    explained_by: list[str] = []  # the checks that may be a finding's cause; empty once the result is judged
+
+    @property
+    def has_yielded(self) -> bool:
+        """Whether it fell silent for another check, which explains what it sees."""
+        return self.status == "not-applicable" and bool(self.seen and "check" in self.seen["values"])
 
     @property
     def is_for_another_task(self) -> bool:

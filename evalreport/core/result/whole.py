@@ -82,6 +82,22 @@ class Result(Part):
         return [alarm for alarm in self.alarms if alarm.severity in covered]
 
     @property
+    def faults(self) -> list[str]:
+        """The ids of the alarms, and then the expressions of the failed gates."""
+        failed = [gate.expression for gate in self.gates if not gate.passed]
+        return list(dict.fromkeys([*(alarm.id for alarm in self.alarms), *failed]))
+
+    @property
+    def reviewed_checks(self) -> dict[str, CheckResult]:
+        """The checks of the model under review, by id."""
+        return {check.id: check for check in self.checks if check.model == self.models[0]}
+
+    @property
+    def awaits_labels(self) -> bool:
+        """Whether every test row is pending, so that any labelled rows are only a reference."""
+        return bool(self.pending) and self.data.judged != "test"
+
+    @property
     def declaration(self) -> Task:
         """What the result's task declares about itself."""
         return task_named(self.task)

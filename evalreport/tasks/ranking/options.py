@@ -10,8 +10,8 @@ USUAL_K = 10
 class RankingOptions(Options):
     topic = "Rankings"
 
-    group: Name | None = option("COL", "Ranking: the query or user that each list is for. --label is the relevance.")
-    item: Name | None = option("COL", "Ranking: what is ranked, such as a document or a product.")
+    group: Name | None = option("COL", "The query or user that each list is for. --label is the relevance.")
+    item: Name | None = option("COL", "What is ranked, such as a document or a product.")
 
     def conflicts(self) -> Iterator[str]:
         if self.group and self.group == self.item:

@@ -6,10 +6,10 @@ COSTS = ("cost_over", "cost_under")
 
 
 class RegressionOptions(Options):
-    topic = "Regressions"
+    topic = "Regressions and forecasts"
 
-    cost_over: Amount | None = option("AMOUNT", "Regression: the cost of each unit predicted too high.")
-    cost_under: Amount | None = option("AMOUNT", "Regression: the cost of each unit predicted too low.")
+    cost_over: Amount | None = option("AMOUNT", "The cost of each unit predicted too high.")
+    cost_under: Amount | None = option("AMOUNT", "The cost of each unit predicted too low.")
 
     @property
     def has_error_costs(self) -> bool:
