@@ -9,8 +9,8 @@ from threadpoolctl import ThreadpoolController
 
 from evalreport.analysis.analysis import Analysis
 from evalreport.analysis.evaluator import AuditContext
-from evalreport.analysis.groups import day_of
 from evalreport.analysis.pending.analysis import PendingAnalysis
+from evalreport.analysis.periods import day_of
 from evalreport.checks import runner
 from evalreport.checks.policy import apply_policy
 from evalreport.checks.suite import Suite

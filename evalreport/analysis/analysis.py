@@ -16,6 +16,7 @@ from evalreport.analysis.fingerprint import digest_of_test_rows
 from evalreport.analysis.groups import Group
 from evalreport.analysis.idle_options import idle_options
 from evalreport.analysis.pending.analysis import PendingAnalysis
+from evalreport.analysis.periods import day_of, periods_of
 from evalreport.core.errors import refuse
 from evalreport.core.messages import POOLED, say, word
 from evalreport.core.result import AuthorsFile, Data, Figure, Gap, Metric, Note, Period
@@ -49,6 +50,8 @@ class ModelAnalysis:
 
 
 class Analysis:
+    """Making it computes every model's figures, on the partitions and on the groups of rows."""
+
     def __init__(self, context: AuditContext, authors_files: Sequence[AuthorsFile] = ()) -> None:
         self.context, self.table, self.specs = context, context.table, context.specs
         self.own_names = [own.name for own in context.own_metrics]
@@ -58,7 +61,7 @@ class Analysis:
         refuse(idle_options(evaluators[0]))
         self.baselines = self._baselines(evaluators[0])
         self.comparison = ModelComparison(evaluators, self.own_names)
-        self.periods = groups.periods(table)
+        self.periods = periods_of(table)
         self.features = FeatureSearch(table, evaluators, self.periods)
         self.models = self._by_groups(evaluators)
         folds = {partition: list(found.values()) for partition, found in self.reviewed.folds.items()}
@@ -207,7 +210,7 @@ class Analysis:
             exclusions=table.exclusions,
             missing=table.missing,
             dated=table.dated,
-            newest=None if table.newest is None else groups.day_of(table.newest, dated=True),
+            newest=None if table.newest is None else day_of(table.newest, dated=True),
             test_digest=digest_of_test_rows(table) if table.config.history else None,
         )
 

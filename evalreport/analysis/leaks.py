@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from evalreport.analysis.fold_leaks import entities_across_folds, folds_follow_in_time
-from evalreport.analysis.groups import day_of
+from evalreport.analysis.periods import day_of
 from evalreport.core.result import PartitionFacts
 from evalreport.data.audit_data import AuditData
 from evalreport.data.copies import Copies, copies_in
@@ -18,7 +18,7 @@ from evalreport.data.rows import Array, Rows
 
 
 class Leaks:
-    """Each count takes a pass over the rows, and is made once, when it is first asked for."""
+    """Counts what the partitions share. Each count takes a pass over the rows, made when it is first asked for."""
 
     def __init__(self, table: AuditData) -> None:
         self.table = table
@@ -81,13 +81,13 @@ class Leaks:
     @cached_property
     def times(self) -> dict[str, Extent]:
         """The first and the last time of each partition that has any."""
-        partitions = self.table.partitions.items() if self.table.has("time") else ()
-        return {
-            name: found for name, data in partitions if (found := data.reduce(lambda rows: Extent.of(rows["time"])))
-        }
+        if not self.table.has("time"):
+            return {}
+        extents = self.table.reduce_partitions(lambda rows: Extent.of(rows["time"]))
+        return {name: extent for name, extent in extents.items() if extent}
 
     def dated_after_test(self, partition: str) -> int:
-        """Its rows that are later than the first test row: of their own fold, where each fold has its own split."""
+        """How many of its rows are later than the first test row: of their own fold, if each has its own split."""
         data, test = self.table.partitions[partition], self.table.partitions["test"]
         if not self.split_by_fold(partition, "test"):
             start = self.times["test"].low

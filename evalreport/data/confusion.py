@@ -29,17 +29,25 @@ class Confusion:
         return cls._summed(classes, pairs, None, weight, None if weight is None else weight * weight)
 
     @classmethod
-    def _summed(cls, classes: int, pairs: Array, *columns: Array | None) -> "Confusion":
-        """From the number of each cell, counted along rows that have a column for refusals."""
-        cells = classes * (classes + 1)
-        if cells > 4 * len(pairs) + 16:
-            kept, pairs = np.unique(pairs, return_inverse=True)
+    def _summed(
+        cls, classes: int, pairs: Array, rows: Array | None, weight: Array | None, square: Array | None
+    ) -> "Confusion":
+        """Sums items by their cell, which `pairs` numbers along rows that have a column for refusals.
+
+        Without `rows` each item is one row, and without `weight` and `square` each row weighs 1.
+        """
+        cell_count = classes * (classes + 1)
+        if cell_count > 4 * len(pairs) + 16:
+            cells, pairs = np.unique(pairs, return_inverse=True)
         else:
-            kept = np.arange(cells)
-        rows = np.bincount(pairs, columns[0], len(kept)).astype(float)
-        sums = [rows if column is None else np.bincount(pairs, column, len(kept)) for column in columns[1:]]
-        label, predicted = np.divmod(kept[rows > 0], classes + 1)
-        return cls(classes, label, predicted, *(column[rows > 0] for column in (rows, *sums)))
+            cells = np.arange(cell_count)
+        counts = np.bincount(pairs, rows, len(cells)).astype(float)
+        weights, squares = (
+            counts if sums is None else np.bincount(pairs, sums, len(cells)) for sums in (weight, square)
+        )
+        occurs = counts > 0
+        label, predicted = np.divmod(cells[occurs], classes + 1)
+        return cls(classes, label, predicted, counts[occurs], weights[occurs], squares[occurs])
 
     def __add__(self, other: "Confusion") -> "Confusion":
         pairs = np.concatenate([part.label * (self.classes + 1) + part.predicted for part in (self, other)])

@@ -37,9 +37,13 @@ class Scale:
             threshold = float(np.float32(threshold))
         return self.sign * threshold
 
+    def threshold_at(self, probability: float) -> float:
+        """The user's threshold at which the positive class has this probability."""
+        return probability if self.sign > 0 else round(1 - probability, 15)
+
     def cut_at(self, probability: float) -> float:
         """The cut at which the positive class has this probability."""
-        return self.cut(probability if self.sign > 0 else round(1 - probability, 15))
+        return self.cut(self.threshold_at(probability))
 
     def threshold(self, cut: float) -> float | None:
         """The user's threshold for a cut, or None for the infinite cut that flags nobody."""

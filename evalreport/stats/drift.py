@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalreport.data.coarse import DECILES
+from evalreport.data.distinct import distinct
 from evalreport.data.histogram import Histogram
 from evalreport.data.ordered import Ordered, ScoresByClass
 from evalreport.data.rows import Array, Dataset, Rows
@@ -50,7 +51,7 @@ def band_weights(
 
 def deciles(values: Ordered | ScoresByClass) -> Array:
     """The distinct values among the nine deciles."""
-    return np.unique(values.quantiles(DECILES))
+    return distinct(values.quantiles(DECILES))
 
 
 def largest_gap(first: Ordered | ScoresByClass, second: Ordered | ScoresByClass) -> tuple[float, float]:
@@ -68,7 +69,7 @@ class Separation:
 
 
 def kolmogorov_smirnov(first: Histogram, second: Histogram) -> Separation:
-    """The two-sample statistic, and the first term of Smirnov's limit for its p-value. Ties make that conservative."""
+    """The two-sample KS statistic, and the first term of Smirnov's limit as its p-value, which ties only raise."""
     bins = np.union1d(first.bins, second.bins)
     shares = [
         np.append(0, np.cumsum(sample.counts))[sample.bins.searchsorted(bins, "right")] / sample.rows

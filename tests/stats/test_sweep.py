@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import ScoresByClass
-from evalreport.stats.thresholds.sweep import OBJECTIVES, Prices, Sweep, best_cut
+from evalreport.stats.thresholds.sweep import OBJECTIVES, Constraints, Prices, Sweep, best_cut
 from evalreport.stats.thresholds.truncation import stops_at
 
 
@@ -30,7 +30,7 @@ def test_the_best_cut_is_the_best_of_all(objective, min_recall, seed):
     }
     scores, prices = ScoresByClass.of(label, score, weight), Prices(negative=2, positive=-3)
     sweep = Sweep.at(Sweep.candidates(scores, prices, priced=True), scores, prices)
-    values, allowed = sweep.objective_value(objective), sweep.meets(min_recall, None, None)
+    values, allowed = sweep.objective_value(objective), sweep.meets(Constraints(min_recall))
     assert best_cut(sweep, values, allowed) == max(expected, key=expected.get)
     assert values[allowed].max() == approx(max(expected.values()))
 

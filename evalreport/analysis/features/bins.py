@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport.analysis.groups import day_of
+from evalreport.analysis.periods import day_of
 from evalreport.core.messages import Text, say
 from evalreport.data.audit_data import FeatureColumn
 from evalreport.data.coarse import ordered_of

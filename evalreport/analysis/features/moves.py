@@ -8,6 +8,7 @@ import numpy as np
 
 from evalreport.analysis.features.bins import Bins
 from evalreport.core.messages import Text, say, some
+from evalreport.data.additive import Additive
 from evalreport.data.rows import Array, Dataset, Rows, merged
 from evalreport.stats.distributions import upper_tail
 
@@ -36,19 +37,15 @@ class Move:
 
 
 @dataclass(frozen=True)
-class _Counts:
-    by_bin: list[Array]  # the weight in each bin, for each feature
+class _Counts(Additive):
+    by_bin: tuple[Array, ...]  # the weight in each bin, for each feature
     weight: float
     squares: float  # of the units' weights, as if a unit's rows were all alike
-
-    def __add__(self, other: "_Counts") -> "_Counts":
-        by_bin = [ours + theirs for ours, theirs in zip(self.by_bin, other.by_bin, strict=True)]
-        return _Counts(by_bin, self.weight + other.weight, self.squares + other.squares)
 
 
 def _counted(features: Sequence[Bins], rows: Rows) -> _Counts:
     weights = np.bincount(rows.units, rows.weight) if "unit" in rows else rows.weighted(np.ones(len(rows)))
-    by_bin = [np.bincount(bins.codes(rows), rows.weight, bins.count) for bins in features]
+    by_bin = tuple(np.bincount(bins.codes(rows), rows.weight, bins.count) for bins in features)
     return _Counts(by_bin, float(weights.sum()), float(weights @ weights))
 
 

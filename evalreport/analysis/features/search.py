@@ -6,7 +6,7 @@ from typing import Any
 from evalreport.analysis.evaluator import Evaluator
 from evalreport.analysis.features.bins import Bins, bins_of
 from evalreport.analysis.features.moves import Move, moves
-from evalreport.analysis.groups import Periods
+from evalreport.analysis.periods import Periods
 from evalreport.core.errors import InputError
 from evalreport.core.messages import say
 from evalreport.core.result import Note, Spot
@@ -17,7 +17,7 @@ _LEAST_ROWS, _LEAST_CONFIRMING_UNITS = 100, 10  # among the test rows, for a sea
 
 
 class FeatureSearch:
-    """It is empty where no feature is given."""
+    """The weak spots, the features that moved and the lone columns. It is empty where no feature is given."""
 
     def __init__(self, table: AuditData, evaluators: Sequence[Evaluator[Any]], periods: Periods) -> None:
         self._table, self._test = table, table.partitions[table.eval_partition]

@@ -29,12 +29,12 @@ class Agreement:
 
     @property
     def error(self) -> float:
-        """The correlation's standard error, where there is none."""
+        """The correlation's standard error, if labels and outputs are independent."""
         return 1 / math.sqrt(self.size)
 
 
 def agreement_of(data: Dataset, reader: OutputReader) -> Agreement:
-    """Takes two passes, so that values far from zero keep their digits."""
+    """The moments of some rows' labels and outputs. It takes two passes, lest values far from zero lose digits."""
 
     def values(rows: Rows) -> Mapping[str, Array]:
         found: dict[str, Array] = {}

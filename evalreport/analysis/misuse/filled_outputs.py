@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from evalreport.analysis.misuse.reader import OutputReader
+from evalreport.data.additive import Additive
 from evalreport.data.distinct import distinct
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.distributions import p_above_zero
@@ -28,15 +29,12 @@ class Fill:
 
 
 @dataclass(frozen=True)
-class _Sums:
+class _Sums(Additive):
     at_fills: Array  # for each usual fill: its rows, and the sum of their labels and of their squares
     rows: int
     labels: float  # their sum
     tried: int  # outputs that are no fill, which were looked at for ties
     distinct: int  # among those
-
-    def __add__(self, other: "_Sums") -> "_Sums":
-        return _Sums(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 def _sums(reader: OutputReader, rows: Rows) -> _Sums:

@@ -14,6 +14,7 @@ from typing import Literal
 import numpy as np
 
 from evalreport.analysis.misuse.reader import Expectation, OutputReader
+from evalreport.data.additive import Additive
 from evalreport.data.audit_data import AuditData
 from evalreport.data.distinct import distinct
 from evalreport.data.moments import Extent, Moments
@@ -40,14 +41,11 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class _Sums:
+class _Sums(Additive):
     """Of some rows: the `residual`, the `expected` value and the `doubt` of each expectation, and the `slope` score."""
 
     moments: Moments
     steps: Extent  # its low end is the step in which the residuals' sums move
-
-    def __add__(self, other: "_Sums") -> "_Sums":
-        return _Sums(self.moments + other.moments, self.steps + other.steps)
 
     def places(self, term: str) -> Array:
         return np.flatnonzero([name.startswith(term) for name in self.moments.names])
@@ -101,6 +99,7 @@ class _Null:
         return 0.25 / self.sums.moments.size if self.cross_validated else 1.0
 
     def chance_of(self, residuals: Array) -> float:
+        """The chance of sums of residuals that lie as near zero as these."""
         moments, places, doubts = self.sums.moments, self.sums.places("residual"), self.sums.places("doubt")
         covariance = moments.products[np.ix_(places, places)] * self.shrinkage
         if self.stratified:
@@ -126,10 +125,11 @@ class _Null:
 
 
 def _balances(table: AuditData, sums: Mapping[str, _Sums], class_rows: Sequence[int]) -> Iterator[Fit]:
+    """The signs of an intercept or a slope that was fitted to the test rows: alone, or with other partitions."""
     name = table.eval_partition
     test, held_out = sums[name], tuple(other for other in sums if other != "train")
     cross_validated = len(sums) == 1 or len(table.fold_codes[name]) > 1  # rows given alone are often out-of-fold
-    null = _Null(test, True, cross_validated)
+    null = _Null(test, stratified=True, cross_validated=cross_validated)
     has_slope = bool(len(test.places("slope")))
 
     def balance(partitions: tuple[str, ...], null: _Null, share: float) -> Iterator[Fit]:
@@ -154,7 +154,7 @@ def _balances(table: AuditData, sums: Mapping[str, _Sums], class_rows: Sequence[
         tolerance = _SOLVER_TOLERANCE * sums["train"].moments.weight if has_slope else 0
         fitted_alone = np.abs(sums["train"].residuals).sum() <= max(5 * np.abs(whole.residuals).sum(), tolerance)
         if not fitted_alone:
-            yield from balance(tuple(sums), _Null(whole, False, cross_validated), 0.8)
+            yield from balance(tuple(sums), _Null(whole, stratified=False, cross_validated=cross_validated), 0.8)
 
 
 def _levels(reader: OutputReader, rows: Rows) -> dict[float, Array]:
@@ -169,6 +169,7 @@ def _levels(reader: OutputReader, rows: Rows) -> dict[float, Array]:
 
 
 def _exact_levels(table: AuditData, reader: OutputReader) -> Iterator[Fit]:
+    """The sign of leaves or steps: each distinct probability is its own rows' share of events."""
     levels: dict[float, Array] = {}
     names = list(table.partitions)
     for start in reversed(range(len(names))):  # the test rows alone, and then with each partition before them

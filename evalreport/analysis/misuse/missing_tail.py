@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from evalreport.analysis.misuse.reader import OutputReader
+from evalreport.data.additive import Additive
 from evalreport.data.audit_data import AuditData
 from evalreport.data.distinct import distinct
 from evalreport.data.moments import Extent
@@ -28,7 +29,7 @@ class MissingTail:
 
 
 @dataclass(frozen=True)
-class _Counts:
+class _Counts(Additive):
     """By class, or in one stratum where there are none. Units are entities where the rows have them, or else rows."""
 
     rows: Array
@@ -37,9 +38,6 @@ class _Counts:
     units_above: Array
     sum_below: float  # of the other rows' errors
     errors: Extent
-
-    def __add__(self, other: "_Counts") -> "_Counts":
-        return _Counts(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @property
     def usual_error(self) -> float:

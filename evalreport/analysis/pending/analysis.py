@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from evalreport.analysis.evaluator import Evaluator
-from evalreport.analysis.pending.outputs import DAY, EPOCH, OutputCounts
+from evalreport.analysis.pending.outputs import EPOCH, OutputCounts
+from evalreport.analysis.periods import DAY
 from evalreport.core.messages import word
 from evalreport.core.result import PENDING, Day, EarlierEstimate, Figure, Metric, Pending
 from evalreport.data.moments import Extent, Moments

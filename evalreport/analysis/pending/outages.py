@@ -9,6 +9,7 @@ from statistics import median, median_high
 import numpy as np
 
 from evalreport.core.result import Day, Traffic
+from evalreport.data.additive import Additive
 from evalreport.stats.distributions import at_least, at_most, so_few
 from evalreport.stats.drift import distance_by_chance, quantile_distance
 
@@ -24,16 +25,13 @@ _STEP = 0.05  # between stored quantiles
 
 
 @dataclass(frozen=True)
-class Share:
+class Share(Additive):
     events: int
     trials: int
 
     @property
     def value(self) -> float:
         return self.events / self.trials if self.trials else 0.0
-
-    def __add__(self, other: "Share") -> "Share":
-        return Share(self.events + other.events, self.trials + other.trials)
 
 
 Sign = Callable[[Traffic], Share]  # a share that an outage drives toward 0
@@ -105,7 +103,7 @@ class Watch:
         return median(sound) if pooled is None or len(sound) >= _LEAST_DAYS else pooled
 
     def usual_share(self, sign: Sign, fall: float) -> float | None:
-        """The same for a share. Where a day has only a few events, its share is noise, and the rows are pooled."""
+        """The usual value of a share. Where days have only a few events their shares are noise, so they are pooled."""
         labelled = sign(self.labelled) if self.labelled else Share(0, 0)
         shares = [share for share in map(sign, self.earlier) if share.trials]
         if max((share.events for share in shares), default=0) < _LEAST_EVENTS:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from evalreport.analysis.periods import DAY
 from evalreport.core.result import Traffic
+from evalreport.data.additive import Additive
 from evalreport.data.histogram import Histogram
 from evalreport.data.rows import Rows, positions
 from evalreport.stats.drift import psi
 from evalreport.stats.estimate import Influence
 
-DAY = 86_400  # seconds
 EPOCH = dt.date(1970, 1, 1)
 _LEVELS = np.arange(1, 20) / 20
 _LEAST_ROWS_FOR_QUANTILES = 20  # with fewer, they would be the rows' own values
@@ -25,7 +26,7 @@ def _no_values() -> Histogram:
 
 
 @dataclass(frozen=True)
-class OutputCounts:
+class OutputCounts(Additive):
     """A summary of some rows' outputs. It counts rows, whatever their weights. Those of batches add up."""
 
     rows: int = 0
@@ -33,15 +34,6 @@ class OutputCounts:
     values: Histogram = field(default_factory=_no_values)  # of the scores, or of predicted amounts
     decided: Counter[int] = field(default_factory=Counter)  # by class code
     minutes: Histogram = field(default_factory=_no_values)  # since midnight, where the rows are of one day
-
-    def __add__(self, other: "OutputCounts") -> "OutputCounts":
-        return OutputCounts(
-            rows=self.rows + other.rows,
-            missing=self.missing + other.missing,
-            values=self.values + other.values,
-            decided=self.decided + other.decided,
-            minutes=self.minutes + other.minutes,
-        )
 
     def psi(self, reference: "OutputCounts") -> float | None:
         """The population stability index: in the reference's deciles, or else over the decided classes."""

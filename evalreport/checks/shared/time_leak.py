@@ -1,4 +1,4 @@
-from evalreport.analysis.groups import day_of
+from evalreport.analysis.periods import day_of
 from evalreport.checks.check import ONE_PARTITION, CheckReturn, Flag, Passed, Skipped, Topic, check
 from evalreport.checks.context import CheckContext
 from evalreport.core.messages import say, word

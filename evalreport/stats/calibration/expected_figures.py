@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalreport.data.additive import Additive
 from evalreport.data.rows import Array
 from evalreport.data.search import EdgeIndex
 from evalreport.stats.logistic import RidgeFit, expit, ridge_fit
@@ -21,7 +22,7 @@ _KNOTS = 16
 
 
 @dataclass(frozen=True)
-class Cells:
+class Cells(Additive):
     """One class against the rest, summed over like rows. Arrays are indexed by the decision, then the score's bin."""
 
     weight: Array
@@ -37,9 +38,6 @@ class Cells:
         weight = np.ones(len(cell)) if weight is None else weight
         terms = (weight, weight * weight, weight * position, weight * is_event)
         return cls(*(np.bincount(cell, term, 2 * bins).reshape(2, bins) for term in terms))
-
-    def __add__(self, other: "Cells") -> "Cells":
-        return Cells(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @property
     def size(self) -> Array:

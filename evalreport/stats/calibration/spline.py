@@ -16,7 +16,7 @@ _RIDGE = 0.01  # too slight to bend a curve, but keeps it finite where a cut sep
 
 
 @dataclass(frozen=True)
-class RiskCurve:
+class CalibrationCurve:
     knots: Array  # logits
     coefficients: Array
     covariance: Array  # of the coefficients, for independent rows
@@ -48,7 +48,7 @@ def spline_basis(logits: Array, knots: Array) -> Array:
     return np.column_stack(columns)
 
 
-def fitted_curve(points: Points, events: float) -> RiskCurve:
+def fitted_curve(points: Points, events: float) -> CalibrationCurve:
     """The most likely curve. `events` is the effective number of rows of the rarer class: more allow more bends."""
     knots = _knots(points, 3 if events < 100 else 4 if events < 500 else 5)
     basis = spline_basis(points.logit, knots)
@@ -59,7 +59,7 @@ def fitted_curve(points: Points, events: float) -> RiskCurve:
     fit = ridge_fit(basis, points.label, weight, penalties)
     risk, inverse = expit(basis @ fit.coefficients), np.linalg.inv(fit.curvature)
     noise = basis.T * (square * risk * (1 - risk)) @ basis + np.diag(penalties)
-    return RiskCurve(knots, fit.coefficients, inverse @ noise @ inverse)
+    return CalibrationCurve(knots, fit.coefficients, inverse @ noise @ inverse)
 
 
 def _knots(points: Points, count: int) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.core.messages import Text, say
 from evalreport.data.rows import Array
-from evalreport.stats.thresholds.sweep import Constraints, Sweep
+from evalreport.stats.thresholds.sweep import NO_CONSTRAINTS, Constraints, Sweep
 
 
 @dataclass(frozen=True)
@@ -47,21 +47,21 @@ def _saving(miss: float, alarm: float, sweep: Sweep) -> Array:
 
 
 def _fewest_flagged(recall: float, sweep: Sweep) -> Array:
-    return np.where(sweep.meets(recall, None, None), -sweep.flagged, np.nan)
+    return np.where(sweep.meets(Constraints(min_recall=recall)), -sweep.flagged, np.nan)
 
 
 def _most_found_at_precision(precision: float, sweep: Sweep) -> Array:
-    return np.where(sweep.meets(None, precision, None), sweep.recall, np.nan)
+    return np.where(sweep.meets(Constraints(min_precision=precision)), sweep.recall, np.nan)
 
 
 def _most_found_at_specificity(specificity: float, sweep: Sweep) -> Array:
     return np.where(sweep.fpr <= 1 - specificity + 1e-12, sweep.recall, np.nan)
 
 
-def declared(name: Text, objective: str, constraints: Constraints = (None, None, None)) -> Recipe:
+def declared(name: Text, objective: str, constraints: Constraints = NO_CONSTRAINTS) -> Recipe:
     """A search that the audit's own options describe, which makes it as likely as any."""
     return Recipe(
-        name, 0.25, lambda sweep: np.where(sweep.meets(*constraints), sweep.objective_value(objective), np.nan)
+        name, 0.25, lambda sweep: np.where(sweep.meets(constraints), sweep.objective_value(objective), np.nan)
     )
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from evalreport.data.ordered import ScoresByClass
+from evalreport.data.distinct import distinct
+from evalreport.data.ordered import Ordered, ScoresByClass
 from evalreport.data.rows import Array
 from evalreport.stats.logistic import Points, expit, fitted_line
 from evalreport.stats.thresholds.sweep import Constraints, Prices, Sweep, optimal
@@ -19,7 +20,7 @@ def fresh_labels(scores: ScoresByClass, prices: Prices, cut: float, marks: Array
     for side in scores.sides:
         place = side.values.searchsorted(cut)
         edges.append(side.values[np.clip(np.concatenate([place + _NEAR, place - 1 - _NEAR]), 0, len(side) - 1)])
-    cuts = np.unique(np.concatenate(edges))
+    cuts = distinct(np.concatenate(edges))
     seen = Sweep.at(cuts, scores, prices)
     rows = np.rint(-np.diff(scores.at_least(cuts, "rows"))).astype(int)
     positive, weight = -np.diff(seen.tp), -np.diff(seen.tp + seen.fp)
@@ -32,13 +33,14 @@ def fresh_labels(scores: ScoresByClass, prices: Prices, cut: float, marks: Array
     line = fitted_line(Points(np.tile(place, 2), np.repeat([0.0, 1.0], len(place)), by_class), free=2)
     risk[near] = risk[near] if line is None else expit(line[0] + line[1] * place)
     drawn = np.random.default_rng(0).binomial(rows, risk, (samples, len(rows))) * np.nan_to_num(weight / rows)
+    tp, fp = (_from_top(np.pad(between, ((0, 0), (0, 1)))) for between in (drawn, weight - drawn))
+    hit_cost, alarm_cost = seen.tp_cost[0] / seen.positives, seen.fp_cost[0] / seen.negatives
+    return Sweep(cuts, tp, fp, tp[:, :1], fp[:, :1], tp * hit_cost, fp * alarm_cost)
 
-    def from_top(blocks: Array) -> Array:
-        return np.cumsum(np.pad(blocks, ((0, 0), (0, 1)))[:, ::-1], axis=1)[:, ::-1]
 
-    tp, fp = from_top(drawn), from_top(weight - drawn)
-    each = seen.tp_cost[0] / seen.positives, seen.fp_cost[0] / seen.negatives
-    return Sweep(cuts, tp, fp, tp[:, :1], fp[:, :1], tp * each[0], fp * each[1])
+def _from_top(between_cuts: Array) -> Array:
+    """For each sample, the sums at or above each cut, from those between each cut and the next."""
+    return np.cumsum(between_cuts[:, ::-1], axis=1)[:, ::-1]
 
 
 def resampled_optima(
@@ -46,16 +48,19 @@ def resampled_optima(
 ) -> tuple[Array, Array]:
     """The cuts that resamples of the rows would pick, and the merit that each gives up on the real ones."""
     shares = np.arange(200) / 200
-    cuts = np.unique(np.concatenate([scores.positive.quantiles(shares), [scores.lowest, np.inf]]))
+    cuts = distinct(np.concatenate([scores.positive.quantiles(shares), [scores.lowest, np.inf]]))
     seen, random = Sweep.at(cuts, scores, prices), np.random.default_rng(0)
-    drawn = []
-    for side, sums in zip(scores.sides, ((seen.fp, seen.fp_cost), (seen.tp, seen.tp_cost)), strict=True):
+
+    def resampled_sums(side: Ordered, *flagged_sums: Array) -> list[Array]:
+        """A Poisson bootstrap of one class: its rows between two cuts are redrawn together."""
         rows = -np.diff(side.at_least(cuts, "rows"), append=0)
         factor = random.poisson(rows, (samples, len(rows))) / np.maximum(rows, 1)
-        drawn.append([np.cumsum((factor * -np.diff(total, append=0))[:, ::-1], axis=1)[:, ::-1] for total in sums])
-    (fp, fp_cost), (tp, tp_cost) = drawn
+        return [_from_top(factor * -np.diff(sums, append=0)) for sums in flagged_sums]
+
+    fp, fp_cost = resampled_sums(scores.negative, seen.fp, seen.fp_cost)
+    tp, tp_cost = resampled_sums(scores.positive, seen.tp, seen.tp_cost)
     resampled = Sweep(cuts, tp, fp, tp[:, :1], fp[:, :1], tp_cost, fp_cost)
-    best = optimal(resampled.objective_value(objective), resampled.meets(*constraints))
+    best = optimal(resampled.objective_value(objective), resampled.meets(constraints))
     chosen, objective_value = best.argmax(axis=1)[best.any(axis=1)], seen.objective_value(objective)
-    attainable = objective_value.max(where=seen.meets(*constraints), initial=-np.inf)
+    attainable = objective_value.max(where=seen.meets(constraints), initial=-np.inf)
     return cuts[chosen], attainable - objective_value[chosen]

@@ -1,16 +1,37 @@
 """The counts and costs at each threshold, and the choice of the best. A row is flagged if its score reaches the cut."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
+from evalreport.data.distinct import distinct
 from evalreport.data.ordered import Ordered, ScoresByClass
 from evalreport.data.rows import Array
 
 OBJECTIVES = ("cost", "f1", "youden", "accuracy")
-Constraints = tuple[float | None, float | None, float | None]  # min_recall, min_precision, max_flagged
 _TIE = 1e-12  # figures this close differ only by rounding
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """The limits within which a cut may be chosen. It is false where there is none."""
+
+    min_recall: float | None = None
+    min_precision: float | None = None
+    max_flagged: float | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Constraints":
+        """From an audit's options by name, which may lack those that are not given."""
+        return cls(*(options.get(limit.name) for limit in fields(cls)))
+
+    def __bool__(self) -> bool:
+        return self != NO_CONSTRAINTS
+
+
+NO_CONSTRAINTS = Constraints()
 
 
 @dataclass(frozen=True)
@@ -66,7 +87,7 @@ class Sweep:
         if not (harmful and scores.has_both):
             return np.append(scores.distinct(), np.inf)
         above = negative.values[negative.values.searchsorted(positive.values[-1], "right") :]
-        return np.concatenate([positive.values[positive.starts[:-1]], np.unique(above), [np.inf]])
+        return np.concatenate([positive.values[positive.starts[:-1]], distinct(above), [np.inf]])
 
     @property
     def recall(self) -> Array:
@@ -100,15 +121,15 @@ class Sweep:
                 return self.recall - self.fpr
         return (self.tp + self.negatives - self.fp) / rows
 
-    def meets(self, min_recall: float | None, min_precision: float | None, max_flagged: float | None) -> Array:
+    def meets(self, limits: Constraints) -> Array:
         """Marks the cuts that meet every constraint that is given."""
         allowed = np.ones(self.tp.shape, dtype=bool)
-        if min_recall:
-            allowed &= self.recall >= min_recall - _TIE
-        if min_precision:
-            allowed &= self.precision >= min_precision - _TIE
-        if max_flagged is not None:
-            allowed &= self.flagged <= max_flagged + _TIE
+        if limits.min_recall:
+            allowed &= self.recall >= limits.min_recall - _TIE
+        if limits.min_precision:
+            allowed &= self.precision >= limits.min_precision - _TIE
+        if limits.max_flagged is not None:
+            allowed &= self.flagged <= limits.max_flagged + _TIE
         return allowed
 
 
@@ -142,13 +163,14 @@ def contested(scores: ScoresByClass, prices: Prices, searches: Iterable[tuple[st
         gain = np.minimum(whole.tp_cost - without.tp_cost, 0) + np.minimum(whole.fp_cost - without.fp_cost, 0)
     hopeful = replace(without, tp=whole.tp, tp_cost=without.tp_cost + gain)
     found = np.zeros(len(places), dtype=bool)
-    for objective, (recall, precision, flagged) in searches:
+    for objective, limits in searches:
         objective_value = known.objective_value(objective)
-        best = optimal(objective_value, known.meets(recall, precision, flagged))
+        best = optimal(objective_value, known.meets(limits))
         cut = known.cuts[best.argmax()] if best.any() else np.inf
         level = objective_value[best.argmax()] if best.any() else -np.inf
         lead = hopeful.objective_value(objective) - level
         tie = _TIE * np.nanmax(np.abs(objective_value), initial=0)
-        possible = hopeful.meets(recall, precision, None) & without.meets(None, None, flagged)
+        possible = hopeful.meets(replace(limits, max_flagged=None))
+        possible &= without.meets(Constraints(max_flagged=limits.max_flagged))
         found |= possible & ((lead > tie) | ((lead >= -tie) & (places <= cut)))  # a tie matters only lower down
     return places[found]

@@ -126,7 +126,7 @@ def sweep(thresholds: Thresholds) -> Columns:
     values += [
         choice.value for choice in (thresholds.used, thresholds.recommended) if choice and choice.value is not None
     ]
-    return counts_at(thresholds, np.unique(values).tolist())
+    return counts_at(thresholds, sorted(set(values)))
 
 
 def counts_at(thresholds: Thresholds, values: Sequence[float | None]) -> Columns:
@@ -154,7 +154,7 @@ def by_cost_ratio(thresholds: Thresholds) -> Columns | None:
         return {"factor": factors, "ratio": ratios, "threshold": values}
     scores, found = thresholds.choosing_scores, thresholds.choosing_sweep
     found = found if priced else Sweep.at(found.cuts, scores, Prices(1, -1))
-    allowed = found.meets(*thresholds.constraints)
+    allowed = found.meets(thresholds.constraints)
     if not (allowed.any() and scores.has_both):
         return None
     cuts = np.array([best_cut(found, found.objective_value("cost", factor), allowed) for factor in factors])

@@ -1,6 +1,6 @@
 """A binary classifier's figures, at the threshold in use and over all thresholds."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from operator import itemgetter
@@ -18,21 +18,20 @@ from evalreport.analysis.shift import Shift, shift_of_numbers
 from evalreport.analysis.skill import Skill
 from evalreport.core.messages import say, word
 from evalreport.core.result import Alternative, Figure, Note, Point, Series, Threshold
-from evalreport.data.coarse import scores_by_class
 from evalreport.data.model import Model
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.parallel import cached_per_object
-from evalreport.data.rows import Array, Dataset, Rows
+from evalreport.data.rows import Array, Dataset
 from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.counts import Counts
 from evalreport.stats.drift import decile_psi, deciles, psi
 from evalreport.stats.estimate import Estimate, Influence, undefined
 from evalreport.stats.intervals import IntervalEstimate, with_intervals
 from evalreport.stats.ranks import RankStatistics, Scorer
-from evalreport.tasks.binary import curves, readings, skill
+from evalreport.tasks.binary import curves, readings, skill, stored_predictions
 from evalreport.tasks.binary.conventions import BinaryConventions
 from evalreport.tasks.binary.options import BinaryOptions
-from evalreport.tasks.binary.outputs import ScoreReader
+from evalreport.tasks.binary.outputs import ScoreReader, own_metric_readers
 from evalreport.tasks.binary.oversampling import memorised_class
 from evalreport.tasks.binary.risks.groups import Recalibrated, with_backtest
 from evalreport.tasks.binary.risks.stability import NO_TRAIN_ROWS, with_gini_change
@@ -180,20 +179,7 @@ class BinaryEvaluator(ClassifierEvaluator):
         return estimates
 
     def readers_of(self, decide: Influence | None, prior: Array | None = None) -> Readers:
-        column, scale = self.model.score, self.model.scale
-        readers: dict[str, Callable[[Rows], Array]] = {"label": lambda rows: rows["label"].astype(int)}
-        if decide:
-            readers["prediction"] = lambda rows: decide(rows).astype(int)
-        if prior is not None and scale.is_probability:
-            readers["score"] = lambda rows: np.full(len(rows), prior[int(scale.sign > 0)])
-            readers["probabilities"] = lambda rows: np.tile(prior, (len(rows), 1))
-        elif prior is None and column:
-            readers["score"] = lambda rows: scale.sign * rows[column]
-            if scale.is_probability:
-                readers["probabilities"] = lambda rows: (
-                    np.outer(scale.probability(rows[column]), [-1, 1]) + np.array([1, 0])
-                )
-        return readers
+        return own_metric_readers(self.model, decide, prior)
 
     # What else the result stores
 
@@ -326,27 +312,13 @@ class BinaryEvaluator(ClassifierEvaluator):
             yield Probabilities(say("The probabilities"), calibration.scores, calibration.scorer)
 
     def stray_predictions(self, rounding: float) -> int:
-        """They are held against the given threshold, or else against the one that fits them best."""
-        assert self.thresholds and self.used
-        score, prediction = self.thresholds.column, self.model.prediction or ""
-        cut = self.used.cut if self.used.source == "given" else self.thresholds.nearest_cut()
-
-        def strays(rows: Rows) -> int:
-            is_clear = np.abs(rows[score] - cut) > rounding * min(1, abs(cut))
-            return int(np.count_nonzero(((rows[score] >= cut) != rows[prediction]) & is_clear))
-
-        return sum(data.reduce(strays) for data in self.table.partitions.values())
+        assert self.thresholds
+        return stored_predictions.stray_predictions(self.thresholds, rounding)
 
     def auc_as_confidence(self) -> float:
         """The test rows' ROC AUC, were the score the probability of whichever class is stored as predicted."""
-        score, prediction = self.model.score or "", self.model.prediction or ""
-
-        def turned(rows: Rows) -> ScoresByClass:
-            return ScoresByClass.of(
-                rows["label"], np.where(rows[prediction], rows[score], 1 - rows[score]), rows.weight
-            )
-
-        return RankStatistics(scores_by_class(self.evaluation.data, turned), Scorer(score)).roc_auc().value
+        assert self.thresholds
+        return stored_predictions.auc_as_confidence(self.thresholds)
 
 
 def _prevalence(counts: Counts) -> Estimate:

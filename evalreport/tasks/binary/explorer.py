@@ -7,12 +7,11 @@ import numpy as np
 
 from evalreport.report.blocks import Column, Explorer, NumberInput, Readout, Row, Table
 from evalreport.report.view import View
-from evalreport.stats.thresholds.sweep import Sweep
+from evalreport.stats.thresholds.sweep import Constraints, Sweep
 from evalreport.tasks.binary.tables import COUNT_TITLES
 
 _SCRIPT = Path(__file__).with_suffix(".js")
 _FIGURES = ("recall", "precision", "specificity", "f1", "selection_rate", "cost")
-_CONSTRAINTS = ("min_recall", "min_precision", "max_flagged")
 
 
 def threshold_explorer(view: View) -> Explorer | None:
@@ -27,7 +26,7 @@ def threshold_explorer(view: View) -> Explorer | None:
         note = _("The cost of each one. The line is the total cost.")
     else:
         note = _("Each row has its own cost, so the costs cannot be changed here.")
-    is_constrained = any(name in view.options for name in _CONSTRAINTS)
+    is_constrained = bool(Constraints.of(view.options))
     return Explorer(
         heading=view.naming_model(_("Threshold explorer")),
         lead=_(
@@ -82,7 +81,7 @@ def _allowed(view: View, columns: dict[str, list[Any]]) -> list[bool]:
         cuts=unused, tp=tp, fp=fp, tp_cost=unused, fp_cost=unused, positives=tp[0] + fn[0], negatives=fp[0] + tn[0]
     )
     with np.errstate(invalid="ignore"):  # flagging nobody has no precision
-        return sweep.meets(*map(view.options.get, _CONSTRAINTS)).tolist()
+        return sweep.meets(Constraints.of(view.options)).tolist()
 
 
 def _costs(view: View) -> dict[str, float]:

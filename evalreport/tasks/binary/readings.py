@@ -9,6 +9,7 @@ from evalreport.tasks.binary.thresholds.choice import Thresholds
 
 
 def readings(partitions: Mapping[str, Evaluation[Any]], thresholds: Thresholds | None) -> Iterator[Text]:
+    """A sentence for each figure of the test rows that could mislead by itself."""
     test = list(partitions.values())[-1]
     precision, recall, accuracy, auc, f1, prevalence = (
         test[name].value for name in ("precision", "recall", "accuracy", "roc_auc", "f1", "prevalence")

@@ -15,7 +15,7 @@ _PER_RECALL = 0.05 / 0.3  # 0.3 of recall counts as much as 0.05 of AUC
 
 
 def skills(evaluation: Evaluation[ClassificationEvidence], specs: Metrics) -> dict[str, Skill]:
-    """The ranking's, and the recall's: scores that shrink keep their AUC, and miss the threshold."""
+    """The skill of the ranking (`overall`), and the recall: scores that shrink keep their AUC, and miss the cut."""
     negatives, positives = evaluation.evidence.counts.confusion.class_rows.tolist()
     events, found = min(negatives, positives), {}
     if events >= LEAST_EVENTS:

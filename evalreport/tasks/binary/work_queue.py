@@ -9,12 +9,13 @@ from evalreport.stats.estimate import Estimate, undefined
 
 
 def queue_figures(scores: ScoresByClass, column: str, rows: int, k: int) -> dict[str, Estimate]:
-    """With weights, the queue holds the share of the weight that k is of the rows.
+    """Precision and recall at k, by metric name.
 
-    The cut moves from one sample to the next. So a row that enters the queue pushes out one at the cut, and its
-    influence is its label less the share of positives there.
+    With weights, the queue holds the share of the weight that k is of the rows. The cut moves from one sample to the
+    next, so a row that enters the queue pushes out one at the cut: its influence is its label less the share of
+    positives there.
     """
-    total, positives = scores.negative.weight + scores.positive.weight, scores.positive.weight
+    total, positives = scores.weight, scores.positive.weight
     share = min(k / rows, 1.0)
     reach = min(share / 2, max((share / rows) ** 0.5, share / 5))  # of the band of rows that count as at the cut
     upper, cut, lower = scores.quantiles(1 - np.clip([share - reach, share, share + reach], 0, 1))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from evalreport.analysis.evaluation import Evaluation
+from evalreport.data.distinct import distinct
 from evalreport.data.ordered import ScoresByClass
 from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.intervals import wilson
@@ -18,7 +19,7 @@ CURVE_SHARES = np.concatenate([np.arange(0, 0.96, 0.025), 1 - 0.04 / 1.6 ** np.a
 
 def roc_and_precision(scores: ScoresByClass) -> Columns:
     """The ROC, precision-recall and gains curves, from the highest threshold down."""
-    cuts = np.unique(np.concatenate([*(side.quantiles(CURVE_SHARES) for side in scores.sides), [np.inf]]))
+    cuts = distinct(np.concatenate([*(side.quantiles(CURVE_SHARES) for side in scores.sides), [np.inf]]))
     sweep = Sweep.at(cuts[::-1], scores, FREE)
     return {name: getattr(sweep, name).round(5) for name in ("fpr", "recall", "precision", "flagged")}
 

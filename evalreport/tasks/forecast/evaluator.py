@@ -11,7 +11,7 @@ import numpy as np
 from evalreport.analysis.claims.conventions import Conventions
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.evaluator import AuditContext
-from evalreport.analysis.groups import day_of
+from evalreport.analysis.periods import day_of
 from evalreport.analysis.skill import Skill, skill_of
 from evalreport.core.messages import Text, say, word
 from evalreport.core.result import Alternative, Note, Point, Series

@@ -7,8 +7,10 @@ from typing import Any
 
 from evalreport.analysis.claims.conventions import Conventions, Slip, Variant
 from evalreport.analysis.evaluation import Evaluation
+from evalreport.analysis.misuse.agreement import agreement_of
 from evalreport.core.messages import say
 from evalreport.core.rules import ClaimRule
+from evalreport.tasks.regression.outputs import PredictionReader
 
 
 class RegressionConventions(Conventions):
@@ -16,9 +18,8 @@ class RegressionConventions(Conventions):
         yield from super().definitions(rule, evaluation)
         if rule.metric == "r2":
             r2, mse, bias = (evaluation[name].value for name in ("r2", "mse", "bias"))
-            correlation = evaluation.evidence.squared_correlation() if evaluation["r2"] else math.nan
             note = say("It is the squared correlation, as caret reports R², which overlooks bias and scale.")
-            yield Variant(correlation, (note,), holds=False)
+            yield Variant(_squared_correlation(evaluation), (note,), holds=False)
             explained = 1 - (1 - r2) * (1 - bias**2 / mse) if mse else math.nan
             yield Variant(explained, (say("It is the explained variance, which overlooks bias."),), holds=False)
 
@@ -35,3 +36,11 @@ class RegressionConventions(Conventions):
         if rule.metric in ("bias", "mpe"):
             note = say("{claim:typed} has the other sign: here the error is label minus prediction.", claim=claim)
             yield Slip(-value, note)
+
+
+def _squared_correlation(evaluation: Evaluation[Any]) -> float:
+    """Pearson's, of the labels and the predictions. NaN where either is constant."""
+    if not evaluation["r2"]:
+        return math.nan
+    found = agreement_of(evaluation.data, PredictionReader(evaluation.evidence.column))
+    return found.correlation**2 if found.output_variance else math.nan

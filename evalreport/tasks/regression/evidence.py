@@ -1,7 +1,5 @@
 """A regression's summaries of a set of rows, and what its charts and checks read from them."""
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalreport.data.coarse import ordered_of
-from evalreport.data.moments import Moments
+from evalreport.data.distinct import distinct
 from evalreport.data.ordered import Ordered, distance
 from evalreport.data.rows import Array, Dataset, Rows, chunks, merged
 from evalreport.data.search import positions_in
@@ -48,19 +46,6 @@ class RegressionEvidence:
         sums = (labels.sum_between(part.start, part.stop, distance(labels.values[part], median)) for part in parts)
         return sum(sums) / labels.weight
 
-    def squared_correlation(self) -> float:
-        """Of the labels and the predictions: Pearson's, which some tools report as R²."""
-        column, label_mean = self.column, self.label_mean
-        prediction_mean = label_mean - self.errors.moments.mean("error")
-
-        def terms(rows: Rows) -> Mapping[str, Array]:
-            label, prediction = rows["label"] - label_mean, rows[column] - prediction_mean
-            return {"label": label * label, "prediction": prediction * prediction, "both": label * prediction}
-
-        mean = self.data.reduce(lambda rows: Moments.of(rows, terms)).mean
-        variances = mean("label") * mean("prediction")
-        return mean("both") ** 2 / variances if variances else math.nan
-
     def small_labels(self, near: float) -> SmallLabels:
         """The rows whose label is under `near` times the mean absolute label, and their part in the MAPE."""
         moments, column = self.errors.moments, self.column
@@ -90,7 +75,7 @@ class RegressionEvidence:
     def errors_by(self, key: str, values: Ordered) -> dict[str, Array]:
         """In bins of a column with about equal weight: its mean, and the errors' mean, size and standard deviation."""
         bins, column = max(1, min(_MOST_BINS, len(self.data) // (2 * _LEAST_IN_BIN))), self.column
-        edges, centre = np.unique(values.quantiles(np.arange(1, bins) / bins)), values.median()
+        edges, centre = distinct(values.quantiles(np.arange(1, bins) / bins)), values.median()
 
         def sums(rows: Rows) -> dict[str, Array]:
             bin_of, error, one = positions_in(edges, rows[key]), rows["label"] - rows[column], np.ones(len(rows))

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from evalreport.data.distinct import distinct
 from evalreport.data.model import Scale
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Array
-from evalreport.stats.logistic import expit
+from evalreport.stats.logistic import expit, logit
 from evalreport.tasks.binary.risks.groups import Recalibrated
 from evalreport.tasks.classification.curves import Columns
 
@@ -51,13 +52,13 @@ def smooth_calibration(recalibrated: Recalibrated, design_effect: float) -> Colu
     """The true risk with its 95% band, from the lowest stated probability to the highest."""
     calibration = recalibrated.calibration
     logits = calibration.points.logit
-    if len(np.unique(logits)) < _LEAST_SCORES:
+    if len(distinct(logits)) < _LEAST_SCORES:
         return None
     lowest, highest = calibration.logit(np.array([calibration.scores.lowest, calibration.scores.highest]))
     # Rounded outwards, so that an end is no row's score.
     ends = np.array([math.floor(lowest * 10), math.ceil(highest * 10)]) / 10
     even = np.linspace(expit(ends)[0], expit(ends)[1], _CURVE_POINTS // 2)[1:-1]
-    grid = np.sort(np.concatenate([np.linspace(ends[0], ends[1], _CURVE_POINTS), np.log(even / (1 - even))]))
+    grid = np.sort(np.concatenate([np.linspace(ends[0], ends[1], _CURVE_POINTS), logit(even)]))
     low, high = recalibrated.curve.band(grid, design_effect)
     columns = {"predicted": expit(grid), "observed": recalibrated.curve.risk(grid), "low": low, "high": high}
     return {name: _significant(values) for name, values in columns.items()}

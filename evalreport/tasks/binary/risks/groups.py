@@ -9,7 +9,7 @@ import numpy as np
 
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.stats.calibration.figures import Calibration
-from evalreport.stats.calibration.spline import RiskCurve, fitted_curve
+from evalreport.stats.calibration.spline import CalibrationCurve, fitted_curve
 from evalreport.stats.distributions import Z95
 from evalreport.stats.estimate import Estimate
 from evalreport.stats.intervals import IntervalEstimate
@@ -88,7 +88,7 @@ class Recalibrated:
         return Calibration(calibration.scores, calibration.scale, calibration.scorer, self.floor)
 
     @cached_property
-    def curve(self) -> RiskCurve:
+    def curve(self) -> CalibrationCurve:
         return fitted_curve(self.calibration.points, self.events)
 
     def expected(self, part: Evaluated) -> float:

@@ -18,12 +18,12 @@ from evalreport.data.model import Model
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.parallel import each
-from evalreport.data.rows import Array, Dataset, Rows, merged
+from evalreport.data.rows import Array, Dataset, Rows, merged, selected
 from evalreport.stats.estimate import Influence
-from evalreport.stats.ranks import Scorer
-from evalreport.stats.thresholds.sweep import OBJECTIVES, Constraints, Prices, Sweep, best_cut, contested
+from evalreport.stats.thresholds.sweep import NO_CONSTRAINTS, OBJECTIVES, Constraints, Sweep, best_cut, contested
 from evalreport.tasks.binary.options import BinaryOptions
 from evalreport.tasks.binary.thresholds.costs import BinaryCosts
+from evalreport.tasks.binary.thresholds.folds import choosing_folds
 from evalreport.tasks.top_k import TopOptions
 
 Source = Literal["given", "stored", "validation", "cross-validation", "cost-ratio", "default"]
@@ -51,23 +51,16 @@ class Thresholds:
         self.column, self.costs = model.score, BinaryCosts(self.options)
         self.objective = self.options.objective or ("cost" if self.options.has_decision_costs else "f1")
         self.objectives = [name for name in OBJECTIVES if name != "cost" or self.options.has_decision_costs]
-        self.constraints = (self.options.min_recall, self.options.min_precision, self.options.max_flagged)
-        self.constrained = any(limit is not None for limit in self.constraints)
-        self.partition_scores = dict(
-            zip(
-                table.partitions,
-                each(partial(self.scores, searched=True), table.partitions.values(), table.rows.used),
-                strict=True,
-            )
-        )
+        self.constraints = Constraints.of(vars(self.options))
+        scores = each(partial(self.scores, searched=True), table.partitions.values(), table.rows.used)
+        self.partition_scores = dict(zip(table.partitions, scores, strict=True))
         self._fold_cuts: dict[str, Array] = {}
 
     def scores(self, data: Dataset, searched: bool = False) -> ScoresByClass:
         """The rows' scores, sorted by class. If `searched`, a large table's are exact wherever a best cut may lie."""
-        extract = self.extractor()
-        return (
-            scores_by_class(data, extract, self._marks, self._contested) if searched else scores_by_class(data, extract)
-        )
+        if searched:
+            return scores_by_class(data, self.extractor(), self._marks, self._contested)
+        return scores_by_class(data, self.extractor())
 
     def extractor(self) -> Callable[[Rows], ScoresByClass]:
         """The function that sorts one batch's scores."""
@@ -78,17 +71,13 @@ class Thresholds:
         """The cuts at which a large table's counts must be exact: the one in use, and the round ones of reports."""
         small = [float(f"{digits}e-{places}") for places in range(2, 8) for digits in range(100)]
         values = [*small, *(round(1 - value, 12) for value in small), *self.options.threshold.values()]
-        return np.array(
-            [
-                *map(self.scale.cut, values),
-                *(end for side in self.stored or () if side for end in (side.low, side.high)),
-            ]
-        )
+        stored_ends = [end for side in self.stored or () if side for end in (side.low, side.high)]
+        return np.array([*map(self.scale.cut, values), *stored_ends])
 
     def _contested(self, scores: ScoresByClass) -> Array:
         """The stretches of a large table where a best cut may lie, and those beside the author's cut."""
         assert scores.stretches
-        searches: list[tuple[str, Constraints]] = [(name, (None, None, None)) for name in self.objectives]
+        searches = [(name, NO_CONSTRAINTS) for name in self.objectives]
         found = contested(scores, self.costs.prices, [*searches, (self.objective, self.constraints)])
         if not self._authors:
             return found
@@ -96,45 +85,25 @@ class Thresholds:
         place = int(places.searchsorted(self._authors.cut))
         return np.concatenate([found, places[max(place - 3, 0) : place + 3]])
 
-    def _exact(self, scores: ScoresByClass) -> Sweep:
+    def _full_sweep(self, scores: ScoresByClass) -> Sweep:
         """The sweep over every cut that could be best."""
-        return Sweep.at(
-            Sweep.candidates(scores, self.costs.prices, self.options.has_decision_costs), scores, self.costs.prices
-        )
+        prices = self.costs.prices
+        return Sweep.at(Sweep.candidates(scores, prices, self.options.has_decision_costs), scores, prices)
 
-    def choose(self, sweep: Sweep, miss_factor: float = 1.0) -> float | None:
+    def _best_cut(self, sweep: Sweep) -> float | None:
         """The best cut that meets the constraints, if any does."""
         if self.objective == "f1" and not sweep.positives:
             return None
-        return best_cut(sweep, sweep.objective_value(self.objective, miss_factor), sweep.meets(*self.constraints))
+        return best_cut(sweep, sweep.objective_value(self.objective), sweep.meets(self.constraints))
 
     @cached_property
     def _folds(self) -> dict[str, list[int]]:
         """By partition, the folds that may choose a threshold: any but those marked as test, or in-sample."""
-        barred = {"test": self.table.marked, "train": self._train_is_in_sample()}
-        return {name: [] if barred.get(name) else sorted(codes - {-1}) for name, codes in self.table.fold_codes.items()}
-
-    def _train_is_in_sample(self) -> bool:
-        """Whether each fold lists the rows that it was fitted on, which are then not out-of-fold rows.
-
-        Ids show it. So do the counts of each class, if a fold trains on all other folds' test rows, or on all so far.
-        """
-        if not self.leaks.split_by_fold("train", "test"):
-            return False
-        if self.table.has("id"):
-            return self.leaks.ids_recur("train", "test")
-        size, repeats, label = len(self.table.folds), np.array(self.table.repeats), self.label
-        train, test = (
-            self.table.partitions[name]
-            .reduce(lambda rows: np.bincount(2 * rows["fold"].astype(int) + rows[label], minlength=2 * size))
-            .reshape(size, 2)
-            for name in ("train", "test")
-        )
-        others = (repeats[:, None] == repeats) @ test - test
-        return np.array_equal(train, others) or np.array_equal(train[1:], (train + test)[:-1])
+        return choosing_folds(self.table, self.leaks, self.label)
 
     def _of_folds(self, partition: str, folds: list[int]) -> ScoresByClass:
-        return self.scores(self.table.partitions[partition].split(lambda rows: np.isin(rows["fold"], folds))[1], True)
+        in_folds = self.table.partitions[partition].split(lambda rows: np.isin(rows["fold"], folds))[True]
+        return self.scores(in_folds, searched=True)
 
     @cached_property
     def chooser(self) -> str | None:
@@ -152,7 +121,7 @@ class Thresholds:
 
     @cached_property
     def choosing_sweep(self) -> Sweep:
-        return self._exact(self.choosing_scores)
+        return self._full_sweep(self.choosing_scores)
 
     @cached_property
     def unflagged_cost(self) -> float:
@@ -160,26 +129,27 @@ class Thresholds:
         if not (self.chooser and self.options.has_decision_costs):
             return np.nan
         costs, in_folds = self.costs, self.chooser != "validation"
-        return self.table.partitions[self.chooser].reduce(
-            lambda rows: float(
-                rows.weighted(costs.of_rows(rows, False)).sum(where=rows["fold"] >= 0 if in_folds else True)
-            )
-        )
+
+        def total(rows: Rows) -> float:
+            return float(rows.weighted(costs.of_rows(rows, False)).sum(where=rows["fold"] >= 0 if in_folds else True))
+
+        return self.table.partitions[self.chooser].reduce(total)
 
     @cached_property
     def recommended(self) -> Choice | None:
         """The best threshold on the choosing rows; without those, the costs' break-even probability."""
         if self.chooser:
-            cut = self.choose(self.choosing_sweep)
+            cut = self._best_cut(self.choosing_sweep)
             source: Source = "validation" if self.chooser == "validation" else "cross-validation"
             return None if cut is None else Choice(cut, self.scale.threshold(cut), source)
         break_even = self.costs.break_even()
-        if break_even and self.objective == "cost" and not self.constrained and self.scale.is_probability:
+        if break_even and self.objective == "cost" and not self.constraints and self.scale.is_probability:
             return self.at_probability(break_even, "cost-ratio")
         return None
 
     def at_probability(self, probability: float, source: Source) -> Choice:
-        value = probability if self.scale.sign > 0 else round(1 - probability, 15)
+        """The threshold at which the positive class has this probability."""
+        value = self.scale.threshold_at(probability)
         return Choice(self.scale.cut(value), value, source)
 
     @property
@@ -209,28 +179,15 @@ class Thresholds:
             return None
 
         def extents(rows: Rows) -> tuple[Extent, Extent]:
-            return Extent.of(rows[column].compress(~rows[prediction])), Extent.of(
-                rows[column].compress(rows[prediction])
-            )
+            score, is_flagged = rows[column], rows[prediction]
+            return Extent.of(selected(score, ~is_flagged)), Extent.of(selected(score, is_flagged))
 
-        found = [data.reduce(extents) for data in self.table.partitions.values()]
-        return merged([(Extent(), Extent()), *found])
+        return merged([(Extent(), Extent()), *self.table.reduce_partitions(extents).values()])
 
     @property
     def stored_is_cut(self) -> bool:
         """Whether one threshold gives all the stored predictions."""
         return bool(self.stored and self.stored[0].high < self.stored[1].low)
-
-    def nearest_cut(self) -> float:
-        """The cut that agrees with the most stored predictions."""
-        column, prediction = self.column, self.model.prediction or ""
-        assert self.stored
-        if self.stored[0].high <= self.stored[1].low:
-            return self.stored[1].low
-        by_prediction, free = Scorer(column, lambda rows: rows[prediction]), Prices(0, 0)
-        scores = ScoresByClass.join([by_prediction.scores(data) for data in self.table.partitions.values()])
-        sweep = Sweep.at(Sweep.candidates(scores, free, priced=False), scores, free)
-        return float(sweep.cuts[sweep.objective_value("accuracy").argmax()])
 
     @property
     def given(self) -> float | None:
@@ -268,7 +225,7 @@ class Thresholds:
             for fold in folds:
                 others = [other for other in folds if other != fold]
                 others = [other for other in others if repeats[other] == repeats[fold]] or others
-                chosen = self.choose(self._exact(self._of_folds(partition, others)))
+                chosen = self._best_cut(self._full_sweep(self._of_folds(partition, others)))
                 cuts[fold] = cuts[-1] if chosen is None else chosen
             self._fold_cuts[partition] = cuts
         return self._fold_cuts[partition]
@@ -287,6 +244,7 @@ class Thresholds:
         return lambda rows: rows[column] >= cut
 
     def entries(self) -> list[Threshold]:
+        """The thresholds as the result stores them."""
         choices: dict[Literal["used", "recommended"], Choice | None] = {
             "used": self.used,
             "recommended": self.recommended,

@@ -13,7 +13,7 @@ def corner_thresholds(thresholds: Thresholds) -> list[float]:
     Where each row has its own cost, the cheapest cut need not be a corner, so it is added.
     """
     sweep = thresholds.choosing_sweep
-    allowed = sweep.meets(*thresholds.constraints)
+    allowed = sweep.meets(thresholds.constraints)
     rising = np.flatnonzero(allowed)[::-1]
     cuts = sweep.cuts[rising[upper_hull(sweep.fp[rising], sweep.tp[rising])]].tolist()
     if thresholds.options.has_decision_costs:

@@ -24,7 +24,7 @@ _PRICED = ("tp", "fp", "fn", "tn", "recall", "precision", "selection_rate", "f1"
 
 
 def net_benefit(counts: Counts, used: Choice | None, scale: Scale) -> Estimate:
-    """Vickers and Elkin's (2006): hits, less false alarms at the odds of the threshold, for each row."""
+    """Hits per row, less false alarms weighted by the odds of the threshold (Vickers and Elkin, 2006)."""
     if not (used and scale.is_probability):
         return undefined(word("there is no threshold on probabilities"))
     risk = 0.0 if used.value is None else used.value if scale.sign > 0 else 1 - used.value

@@ -43,7 +43,7 @@ class Match:
 
 def _recipes(thresholds: Thresholds) -> tuple[Recipe, ...]:
     own = [declared(say("the cost per row"), "cost")] if thresholds.options.has_decision_costs else []
-    if thresholds.constrained:
+    if thresholds.constraints:
         own.append(declared(say("the stated goal within its limits"), thresholds.objective, thresholds.constraints))
     return (*own, *RECIPES)
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from evalreport.data.distinct import distinct
 from evalreport.data.ordered import Ordered, ScoresByClass
 from evalreport.data.rows import Array
 from evalreport.stats.thresholds.recipes import Recipe
@@ -87,8 +88,7 @@ class Searches:
         values, rows = [], []
         for side in self.scores.sides:
             place = int(side.values.searchsorted(self.cut.cut))
-            window = slice(max(place - 200, 0), place + 200)
-            near = Ordered(side.values[window], {name: sums[window] for name, sums in side.sums.items()})
+            near = side.part(slice(max(place - 200, 0), place + 200))
             exact = near.each("slack") == 0
             values.append(near.values[exact])
             rows.append(near.each("rows")[exact])
@@ -98,7 +98,7 @@ class Searches:
     @cached_property
     def coincidence(self) -> float:
         """The chance that a number from elsewhere, with as many digits as the cut, is one of these scores."""
-        near = np.unique(scores_near(self.scores, self.cut.cut, 10))
+        near = distinct(scores_near(self.scores, self.cut.cut, 10))
         if self.cut.typed is None or len(near) < 2:
             return 1.0
         crowding = (self.cut.high - self.cut.low) / np.median(np.diff(near))
@@ -109,7 +109,7 @@ class Searches:
         for side in self.scores.sides:
             within = side.values[side.values.searchsorted(cut.low) : side.values.searchsorted(cut.high, "right")]
             tried += [values[:: len(values) // _ROWS + 1] for values in (side.values, within)]
-        cuts = np.unique(np.concatenate(tried))
+        cuts = distinct(np.concatenate(tried))
         before, after = np.append(-np.inf, cuts[:-1]), np.append(cuts[1:], np.inf)
         ways = [
             cut.likelihood(cuts),
