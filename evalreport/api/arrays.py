@@ -16,6 +16,13 @@ from evalreport.core.config import config_model
 from evalreport.core.errors import InputError
 from evalreport.core.options import is_repeatable
 
+_FOR_A_MATRIX = {
+    "score": "For a column of each class, pass proba= with classes=; for several models, map each name to scores.",
+    "label": "Give one value for each row: for one-hot labels, label=y.argmax(axis=1).",
+    "slice": "Give one value for each row, or a frame or a mapping, whose columns have names.",
+    "feature": "Give one value for each row, or a frame or a mapping, whose columns have names.",
+}
+
 
 def with_arrays(table: Any, options: Mapping[str, Any], classes: Any) -> tuple[Any, dict[str, Any]]:
     """The table with the options' arrays as further columns, and the options with those columns' names."""
@@ -174,9 +181,5 @@ def _all_text(value: Any) -> bool:
 
 
 def _too_wide(option: str, matrix: Matrix) -> InputError:
-    advice = (
-        "For a column of each class, pass proba= with classes=; for several models, a mapping from name to scores."
-        if option == "score"
-        else "Give one value for each row."
-    )
+    advice = _FOR_A_MATRIX.get(option, "Give one value for each row.")
     return InputError(f"{matrix.what} has {len(matrix.columns)} columns. {advice}")

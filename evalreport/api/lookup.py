@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from evalreport.core.claim_names import metric_and_k
 from evalreport.core.errors import InputError, quoted
 from evalreport.core.result import Axis, Metric, Result
 
@@ -23,7 +24,10 @@ class Scope:
 def find_figure(result: Result, name: str, scope: Scope) -> Metric:
     """The figure of a metric, which may be named by an alias."""
     reported = dict.fromkeys(metric.name for metric in result.metrics)
-    name = name if name in reported else result.metric_specs.named(name)
+    axes = dict(scope.axes)
+    if name not in reported:
+        named = metric_and_k(name, result.metric_specs)
+        name, axes["k"] = named.metric, named.k or axes["k"]
     if name not in reported:
         raise InputError(f"This audit has no {name}. It has {quoted(reported, len(reported))}.")
     model = result.models[0] if scope.model is None else scope.model
@@ -42,7 +46,7 @@ def find_figure(result: Result, name: str, scope: Scope) -> Metric:
     found = _having(found, "slice value", value, lambda metric: next(iter((metric.slice or {}).values()), None))
     found = _having(found, "fold", scope.fold, lambda metric: metric.fold)
     found = _having(found, "class", scope.class_, lambda metric: metric.class_)
-    for axis, wanted in sorted(scope.axes.items(), key=lambda item: item[1] is None):  # the given one first
+    for axis, wanted in sorted(axes.items(), key=lambda item: item[1] is None):  # the given one first
         found = _having(found, axis, wanted, partial(_place_on, axis))
     return found[0]
 

@@ -8,7 +8,7 @@ from enum import IntEnum
 from evalreport.core.config import Config
 from evalreport.core.errors import InputError, suggestion
 from evalreport.core.messages import Text, say
-from evalreport.core.result import PENDING, PREVIOUS, Gate, Metric, Past, Result, Waived
+from evalreport.core.result import AXES, PENDING, PREVIOUS, Gate, Metric, Past, Result, Waived
 from evalreport.core.rules import GateRule, point_label
 
 _OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -123,6 +123,8 @@ def _judged(rule: GateRule, result: Result, past: Past | None) -> _Ruling:
         seen = say("{seen} The reference is the run of {day}.", seen=seen, day=past.previous_day)
     elif rule.against == PREVIOUS and past and status == _Status.NO_REFERENCE:
         seen = say("The job has no earlier sound run to compare it with.")
+    elif rule.against == PREVIOUS and status == _Status.NO_REFERENCE:
+        seen = say("There is no earlier run to compare it with: pass --history.")
     return _Ruling(status, seen)
 
 
@@ -141,6 +143,8 @@ def _scopes(rule: GateRule, result: Result, figures: _Figures) -> list[_Scope]:
     slices = {name for role, name in result.data.roles if role == "slice"}
     axes = {point.axis for metric in result.metrics if (point := metric.point)}
     if rule.column not in {"class", *slices, *axes}:
+        if rule.column in AXES:
+            raise InputError(f"A gate is on one {rule.column}, and this audit has no figures by {rule.column}.")
         raise InputError(f"A gate names {rule.column!r}, which is no slice. Pass --slice {rule.column}.")
     group = (rule.group or "").casefold()
     if rule.column in axes - slices and group != "*":

@@ -4,6 +4,7 @@ from evalreport.checks.check import Check
 from evalreport.checks.suite import Suite, gather
 from evalreport.core.config import config_of
 from evalreport.core.errors import InputError, suggestion
+from evalreport.core.questions import QUESTIONS
 from evalreport.core.task import tasks
 
 
@@ -12,7 +13,11 @@ def _installed() -> Suite:
 
 
 def listing() -> str:
-    return "\n".join(f"{check.id:<27}{check.severity:<9}{check.title}" for check in _installed().checks.values())
+    """Each check in a line, under the question that it helps to answer."""
+    lines: dict[str, list[str]] = {question: [title] for question, title in QUESTIONS.items()}
+    for check in _installed().checks.values():
+        lines[check.topic.question].append(f"  {check.id:<27}{check.severity:<9}{check.title}")
+    return "\n\n".join(["\n".join(group) for group in lines.values()] + ["To read of one: evalreport checks ID"])
 
 
 def explanation(id: str) -> str:

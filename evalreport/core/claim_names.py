@@ -63,7 +63,7 @@ def claim_name(key: str, metrics: Metrics, classes: Sequence[str] = ()) -> Claim
     """What a key names, or None if it is no metric. It may end with one of the classes, as in `f1_cat`."""
     if metric := _metric(key, metrics):
         return ClaimName(metric)
-    if (cut := _AT_K.fullmatch(key)) and (name := _at_k(cut["metric"], int(cut["k"]), metrics)):
+    if name := _at_k(key, metrics):
         return name
     words = _words(key)
     if "neg" in words:  # scikit-learn's scorers negate losses. Before another metric, it may mean the negative class.
@@ -85,11 +85,19 @@ def claim_name(key: str, metrics: Metrics, classes: Sequence[str] = ()) -> Claim
     return None
 
 
-def _at_k(key: str, k: int, metrics: Metrics) -> ClaimName | None:
-    """The figure of the top k items that a key such as `test_ndcg` names."""
-    words = [word for word in _words(key) if word not in _PARTITIONS and word not in _FILLERS]
+def metric_and_k(name: str, metrics: Metrics) -> ClaimName:
+    """The metric that a gate or a look-up names, with its k where the name is such as `ndcg@10`."""
+    at_k = None if metrics.find(name) else _at_k(name, metrics)
+    return at_k if at_k and not at_k.partition else ClaimName(metrics.named(name))
+
+
+def _at_k(key: str, metrics: Metrics) -> ClaimName | None:
+    """The figure of the top k items that a key such as `test_ndcg@10` names."""
+    if not (cut := _AT_K.fullmatch(key)):
+        return None
+    words = [word for word in _words(cut["metric"]) if word not in _PARTITIONS and word not in _FILLERS]
     metric = _metric(" ".join([*words, "at k"]), metrics)
-    return ClaimName(metric, None, partition_named(key), k) if metric else None
+    return ClaimName(metric, None, partition_named(cut["metric"]), int(cut["k"])) if metric else None
 
 
 def partition_named(key: str) -> str | None:

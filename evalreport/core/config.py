@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from evalreport.core.config_file import read_toml
 from evalreport.core.errors import refuse, suggestion
-from evalreport.core.options import NamedSlice, Options, Settings
+from evalreport.core.options import EVERY_MODEL, NamedSlice, Options, Settings
 from evalreport.core.roles import flag_of
 from evalreport.core.shared_options import (
     ColumnOptions,
@@ -25,6 +25,13 @@ from evalreport.core.task import tasks
 
 Group = TypeVar("Group", bound=Options)
 Model = TypeVar("Model", bound=Settings)
+# By the first word of the type of a Pydantic error, what the option takes.
+_WANTED = {
+    "float": "a number",
+    "int": "a whole number",
+    "date": "a date such as 2030-06-30",
+    "dict": "a table of keys and values",
+}
 
 
 class Config(ReportOptions, ScheduleOptions, PolicyOptions, SliceOptions, ReadingOptions, ColumnOptions, TableOptions):
@@ -121,15 +128,18 @@ def validated(model: type[Model], options: Mapping[str, Any]) -> Model:
 
 def _in_words(error: ErrorDetails, model: type[Settings]) -> str:
     """One of Pydantic's errors, as a sentence that names the option."""
-    location, message = error["loc"], error["msg"].removeprefix("Value error, ")
-    place = ".".join(str(part) for part in location if part not in ("float", "str"))
-    if error["type"] == "extra_forbidden":
+    location, kind = error["loc"], error["type"]
+    place = ".".join(part for part in location if isinstance(part, str) and part not in ("float", "str", EVERY_MODEL))
+    if kind == "extra_forbidden":
         holder = Waiver if location[0] == "waive" and len(location) > 1 else model
         return f"{place!r} is not an option. {suggestion(str(location[-1]), holder.model_fields)}"
-    if error["type"] == "missing":
+    if kind == "missing":
         return f"{place} is required."
+    message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if not place:
         return message
+    if wanted := _WANTED.get(kind.partition("_")[0]):
+        message = f"should be {wanted}"
     field = model.model_fields.get(place)
     flag = f" ({flag_of(place)})" if "_" in place and field and field.title is not None else ""
     given = "" if "KEY=VALUE" in message else f", not {str(error['input'])[:60]!r}"

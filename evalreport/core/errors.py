@@ -32,11 +32,13 @@ def quoted(values: Iterable[object], most: int = 8) -> str:
     return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or lists them."""
+def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that offers the nearest known word. Where none is near, it is `otherwise`, or else lists them."""
     spellings = {name.casefold(): name for name in known}
     nearest = difflib.get_close_matches(word.casefold()[:100], spellings, n=1)
-    return f"Did you mean {spellings[nearest[0]]!r}?" if nearest else f"Choose from {quoted(spellings.values(), 12)}."
+    if nearest:
+        return f"Did you mean {spellings[nearest[0]]!r}?"
+    return otherwise or f"Choose from {quoted(spellings.values(), 12)}."
 
 
 @contextmanager

@@ -77,7 +77,8 @@ class Metrics(Mapping[str, MetricSpec]):
     def named(self, name: str) -> str:
         """The metric's own name for one as people write it, such as `AUC` or `F1-score`."""
         if not (found := self.find(name)):
-            raise InputError(f"{name!r} is not a metric. {suggestion(name, self)}")
+            hint = suggestion(name, self, "An audit's CSV report has the names of all its figures.")
+            raise InputError(f"{name!r} is not a metric. {hint}")
         return found
 
     def find(self, name: str) -> str | None:

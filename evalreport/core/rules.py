@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from evalreport.core.claim_names import ClaimName, typed_name
+from evalreport.core.claim_names import ClaimName, metric_and_k, typed_name
 from evalreport.core.errors import InputError
 from evalreport.core.metrics import Metrics, MetricSpec
 from evalreport.core.result import StatedFigure
@@ -104,7 +104,12 @@ class GateRule:
     def parse(cls, expression: str, metrics: Metrics, models: Collection[str] = ()) -> "GateRule":
         """A gate as it is typed. Where `models` has one named `xgb-2`, `model:xgb-2` is that one with no margin."""
         found = gate_parts(expression)
-        metric = metrics.named(found["metric"].strip())
+        name = metric_and_k(found["metric"].strip(), metrics)
+        metric, column, group = name.metric, found["column"], found["group"]
+        if name.k and column:
+            raise InputError(f"The gate {expression!r} names both a k and a group. For a group, gate on {metric}.")
+        if name.k:
+            column, group = "k", str(name.k)
         against, margin = found["against"], found["margin"]
         if margin and against.startswith("model:"):
             whole = found.string[found.start("against") :]
@@ -120,8 +125,8 @@ class GateRule:
         return cls(
             metric=metric,
             bound=found["early"] or found["late"] or "value",
-            column=found["column"] and found["column"].strip(),
-            group=found["group"] and found["group"].strip(),
+            column=column and column.strip(),
+            group=group and group.strip(),
             operator=found["operator"],
             against=against,
             number=number,

@@ -79,7 +79,7 @@ def _computed(options: dict[str, Any], suite: Suite, day: dt.date, review: Revie
                 return pipeline, pipeline.computed()
             except InputError as error:
                 refusals.append(error)
-    raise refusals[0]
+    raise InputError(f"The report's audit cannot be run again on these tables. {refusals[0]}") from refusals[0]
 
 
 def _config(options: Mapping[str, Any], checks: Mapping[str, Check]) -> Config:

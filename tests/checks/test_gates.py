@@ -1,7 +1,8 @@
-"""Gates that could be read in a way that always holds."""
+"""Gates as people write them. None may be read in a way that always holds."""
 
 import polars as pl
 import pytest
+from specimens import ranking
 from support import table
 
 from evalreport import InputError, audit
@@ -17,3 +18,14 @@ def test_a_ceiling_over_a_shares_range_is_refused():
     with pytest.raises(InputError, match=r"could never fail.*5% or 0\.05"):
         audit(table(), require="selection_rate<=5")
     assert [gate.passed for gate in audit(table(), require=["selection_rate<=5%", "log_loss<5"]).gates] == [False, True]
+
+
+def test_a_gate_and_a_look_up_name_a_k_as_claims_do():
+    result = audit(ranking.table(0, 900), top_k=[5, 10], require=["ndcg@10>0.1", "ndcg_at_k[k=10]>0.1", "ndcg@7>0.1"])
+    assert [gate.passed for gate in result.gates] == [True, True, False]
+    assert result.gates[0].seen == result.gates[1].seen
+    assert result.figure("ndcg@10") == result.figure("ndcg_at_k", k=10)
+
+
+def test_a_gate_on_the_previous_run_asks_for_a_history():
+    assert "--history" in audit(table(), require="auc>=previous").gates[0].seen["text"]
