@@ -67,6 +67,16 @@ def famous(rng, rows, noise):
     return lists(rng, rows, noise, fame=2.5), OPTIONS
 
 
+def answers_known(rng, rows, noise):
+    """The relevance is among the features."""
+    table = lists(rng, rows)
+    return table.with_columns(score=pl.col("relevance") + rng.normal(0, noise, len(table))), OPTIONS
+
+
+def few_users(rng, _, users):
+    return lists(rng, 5 * users), OPTIONS
+
+
 FAULTS = {
     ("no-skill", "a ranker with one score for each user"): (flat, "share", [1], 1),
     ("flat-scores", "some users' items all tie"): (flat, "share", [0.15, 0.3], 1),
@@ -76,4 +86,6 @@ FAULTS = {
     ("few-judged", "items judged at random"): (judged, "share", [0.45, 0.3], 1),
     ("absent-groups", "queries left out of the run"): (absent, "share", [0.02, 0.1], 1),
     ("popularity-suffices", "a noisy model of famous items"): (famous, "noise", [4, 8], 1),
+    ("too-good", "a ranker that sees the relevance"): (answers_known, "noise", [0.25, 0.1], 1),
+    ("too-few-events", "lists of few users"): (few_users, "users", [28, 15], 1),
 }

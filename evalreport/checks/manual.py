@@ -1,5 +1,8 @@
 """The checks' own documentation, for `evalreport checks` and the docs."""
 
+import inspect
+import pkgutil
+
 from evalreport.checks.check import Check
 from evalreport.checks.suite import Suite, gather
 from evalreport.core.config import config_of
@@ -37,9 +40,15 @@ def catalogue() -> str:
 
 
 def _page(check: Check, suite: Suite) -> str:
-    facts = [f"- Severity: {check.severity}", f"- Tasks: {', '.join(check.tasks or tasks())}"]
+    users = [task for task in tasks().values() if check.applies_to(task.name) and check.id not in task.idle_checks]
+    rulings = [
+        f"**{task.title}.** {inspect.getdoc(pkgutil.resolve_name(ruling))}"
+        for task in users
+        if (ruling := task.own_rulings.get(check.id))
+    ]
+    facts = [f"- Severity: {check.severity}", f"- Tasks: {', '.join(task.name for task in users)}"]
     if check.limits:
         facts.append(f"- Cut-offs: {', '.join(f'`{name} = {value:g}`' for name, value in check.limits.items())}")
     if causes := suite.causes_of(check.id):
         facts.append(f"- Yields to: {', '.join(f'`{id}`' for id in causes)}")
-    return "\n\n".join([f"## {check.id}", f"{check.title}.", check.description, "\n".join(facts)])
+    return "\n\n".join([f"## {check.id}", f"{check.title}.", check.description, *rulings, "\n".join(facts)])

@@ -12,6 +12,8 @@ import numpy as np
 from evalreport.data.rows import Array
 from evalreport.stats.runs import run_sizes, run_starts
 
+_ROUNDING = 1e-9  # a product that should be exactly a half may be a little over
+
 
 def _from_here_on(values: Array) -> Array:
     return np.cumsum(values[::-1])[::-1]
@@ -54,10 +56,18 @@ class FollowUp:
         """The weight of each row and of those after it."""
         return _from_here_on(self.weight)
 
+    def _chances_of_outlasting(self, ended: Array) -> Array:
+        """The product-limit chance of outlasting the rows that are marked: before each row, and after the last."""
+        return np.append(1.0, np.cumprod(1 - _ratio(self.weight * ended, self.at_risk)))
+
     def survival(self, times: Array) -> Array:
         """The chance of being free of the event at each time. Past the last row it stays level."""
-        steps = np.cumprod(1 - _ratio(self.weight * self.event, self.at_risk))
-        return np.append(1.0, steps)[np.searchsorted(self.duration, times, "right")]
+        return self._chances_of_outlasting(self.event)[np.searchsorted(self.duration, times, "right")]
+
+    def median(self) -> float | None:
+        """When the chance of staying uncensored falls to a half, by reverse Kaplan-Meier. None if it never does."""
+        is_past = self._chances_of_outlasting(~self.event)[1:] <= 0.5 + _ROUNDING
+        return float(self.duration[is_past.argmax()]) if is_past.any() else None
 
     def rows_followed(self, times: Array) -> Array:
         """How many rows with any weight were followed for at least each time."""
@@ -66,8 +76,7 @@ class FollowUp:
 
     def inverse_chances(self, censored: Array) -> Array:
         """For each row, one over the chance of outlasting the `censored` rows before it."""
-        chance = np.cumprod(1 - _ratio(self.weight * censored, self.at_risk))
-        return _ratio(np.ones(len(chance)), np.append(1.0, chance[:-1]))
+        return _ratio(np.ones(len(censored)), self._chances_of_outlasting(censored)[:-1])
 
 
 class Horizon:

@@ -89,12 +89,12 @@ def code_block(
     if due is not None:
         sorter.await_labels(columns, -math.inf if block.profile.without_label_column else due, schema, windowed)
         columns |= _lacking_outputs(columns, schema)
-    columns = schema.binding.filled(columns)
+    given, columns = columns, schema.binding.filled(columns)
     history = schema.binding.history_rows(columns)
     if history is not None:
         sorter.keep_as_history(history)
         columns["is_train"] = sorter.partition == _TRAIN
-    unlabelled = sorter.exclude_incomplete(columns, schema, windowed)
+    unlabelled = sorter.exclude_incomplete(given, columns, schema, windowed)
 
     columns = _with_units(_with_repeats_in_folds(schema.binding.derived(columns), schema), block)
     if unlabelled.any():
@@ -175,16 +175,17 @@ class _RowSorter:
             waiting &= ~np.isnan(columns["time"])
         self.leave_out(Fate.PENDING, waiting)
 
-    def exclude_incomplete(self, columns: Columns, schema: Schema, windowed: bool) -> Array:
-        """Counts the empty cells, and excludes the rows that lack a required one.
+    def exclude_incomplete(self, given: Columns, columns: Columns, schema: Schema, windowed: bool) -> Array:
+        """Counts the empty cells as `given`, and excludes the rows that lack a required one in the filled `columns`.
 
         Returns which rows are test rows that have every output but no label.
         """
         unlabelled = (self.destination == _TEST) & _is_missing(Role(LABEL), columns["label"])
         for role, name in schema.column_names.items():
-            if role.kind == PARTITION or not (missing := _is_missing(role, columns[role.key])).any():
+            if role.kind == PARTITION or not (missing := _is_missing(role, given[role.key])).any():
                 continue
             self.accounting.count(Fate.MISSING, name, self.partition[missing & ~self.is_history])
+            missing = _is_missing(role, columns[role.key])
             if role.kind.required or role.kind in schema.binding.required or (role.kind == TIME and windowed):
                 self.leave_out(Fate.EXCLUDED, missing, name)
             if role.kind.per_model:

@@ -1,6 +1,7 @@
 """What was read: the rows used and excluded, the classes, the missing values and the columns' roles."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from evalreport.core.result import Data, Tally
 from evalreport.report.blocks import Column, Paragraph, RichText, Row, Section, Table, small, spaced, strong
@@ -13,11 +14,12 @@ _MOST_MISSING = 20
 _MOST_ROLES = 30
 
 
-def section(view: View) -> Section:
+def section(view: View, class_titles: Sequence[str] = ()) -> Section:
+    """`class_titles` head the classes' rows, by code, where a task has words of its own for them."""
     columns = [Column("", 34), *(Column(view.heading(partition)) for partition in view.partitions)]
     blocks = [
         Paragraph(" ".join(_row_accounting(view)), "lead"),
-        Table(columns, _partition_rows(view), style="short"),
+        Table(columns, _partition_rows(view, class_titles), style="short"),
         Paragraph(_roles(view), "note"),
     ]
     return Section(view._("The data"), blocks)
@@ -71,7 +73,7 @@ def _row_accounting(view: View) -> list[str]:
     return sentences + view.notes("data")
 
 
-def _partition_rows(view: View) -> list[Row]:
+def _partition_rows(view: View, class_titles: Sequence[str]) -> list[Row]:
     _, data = view._, view.result.data
     partitions = data.partitions
 
@@ -85,7 +87,8 @@ def _partition_rows(view: View) -> list[Row]:
     counted = counted_classes(data, _MOST_CLASSES)
     for code, name in counted.items():
         cells = [with_share(facts.classes[code], facts.rows) for facts in partitions]
-        table.append(Row(_("Class {name}", name=view.labelled_class(name)), cells))
+        title = class_titles[code] if class_titles else _("Class {name}", name=view.labelled_class(name))
+        table.append(Row(title, cells))
     others = [code for code in range(len(data.classes)) if code not in counted]
     if others and not view.result.declaration.classes_overlap:
         cells = [with_share(sum(facts.classes[code] for code in others), facts.rows) for facts in partitions]
@@ -97,10 +100,10 @@ def _partition_rows(view: View) -> list[Row]:
     for column, tallied in _by_column(data.missing, _MOST_MISSING).items():
         cells = [count(tallied[name]) for name in view.partitions]
         table.append(Row(_("Missing in {column:q}", column=column), cells))
-    cells = [
-        small(_("needs --id")) if facts.duplicate_ids is None else count(facts.duplicate_ids) for facts in partitions
-    ]
-    table.append(Row(_("Duplicate ids"), cells))
+    if partitions[0].duplicate_ids is not None:
+        table.append(Row(_("Duplicate ids"), [count(facts.duplicate_ids) for facts in partitions]))
+    elif "duplicate-rows" not in view.result.declaration.idle_checks:
+        table.append(Row(_("Duplicate ids"), [small(_("needs --id"))] * len(partitions)))
     if partitions[0].entities is not None:
         table.append(Row(_("Entities"), [count(facts.entities) for facts in partitions]))
     if partitions[-1].first:

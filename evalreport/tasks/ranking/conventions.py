@@ -18,9 +18,8 @@ from evalreport.stats.ranks import RankStatistics, Scorer
 from evalreport.stats.retrieval import RankedLists, ratio
 from evalreport.tasks.ranking.binding import Missed
 from evalreport.tasks.ranking.lists import Lists, in_parts
-from evalreport.tasks.ranking.metrics import AT_K
+from evalreport.tasks.ranking.metrics import AT_K, OF_AN_ORDER
 
-_OF_AN_ORDER = (*AT_K, "mrr")
 _USUAL_KS = (1, 3, 5, 10, 20, 50, 100)
 _LUCK = 3  # standard deviations by which an arbitrary order of tied items may move a figure
 
@@ -90,7 +89,7 @@ class RankingConventions(Conventions):
             return RankStatistics(scorer.scores(evaluation.evidence.items), scorer).roc_auc().value
         if self.k and (stored := evaluation.by_point.get((name, Point("k", self.k)))):
             return stored.value
-        if self.k and name in _OF_AN_ORDER and evaluation[name]:
+        if self.k and name in OF_AN_ORDER and evaluation[name]:
             return self._recipe(name).mean(evaluation.evidence.items)
         return super().figure(evaluation, name)
 
@@ -99,7 +98,7 @@ class RankingConventions(Conventions):
         yield ours
         if rule.metric == "roc_auc":
             yield ours.then(evaluation["group_auc"].value, say("It is the mean of each group’s AUC."))
-        if rule.metric not in _OF_AN_ORDER:
+        if rule.metric not in OF_AN_ORDER:
             return
         items, recipe = evaluation.evidence.items, self._recipe(rule.metric)
         yield from (Variant(other.mean(items), notes) for other, notes in self._other_recipes(recipe))
@@ -128,7 +127,7 @@ class RankingConventions(Conventions):
 
     def slips(self, rule: ClaimRule) -> Iterator[Slip]:
         yield from super().slips(rule)
-        if rule.metric not in _OF_AN_ORDER:
+        if rule.metric not in OF_AN_ORDER:
             return
         items, recipe = self.evaluation.evidence.items, self._recipe(rule.metric)
         note = say("{claim:typed} is what results where the order of the rows breaks the ties.", claim=rule.written)

@@ -10,7 +10,7 @@ import polars as pl
 
 from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted
-from evalreport.core.roles import ID, LABEL, PREDICTION, SCORE, Reading, Role, RoleKind
+from evalreport.core.roles import ID, LABEL, PREDICTION, PROBA, SCORE, Reading, Role, RoleKind
 from evalreport.data.distinct import distinct
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.columns.layouts import LONE_NAMES
@@ -22,9 +22,10 @@ from evalreport.tasks.ranking.binding import Missed, RankingBinding
 GROUP = RoleKind("group", Reading.KEY, required=True)
 ITEM = RoleKind("item", Reading.KEY)
 
+_QUERY = r"qid|(query|topic|search|srch)(_?id)?"
 # The usual names of the columns, in order of preference.
 _USUAL_NAMES = {
-    GROUP: (r"qid|(query|topic|search|srch)(_?id)?", r"(group|session|request)(_?id)?", r"user(_?id)?|uid"),
+    GROUP: (_QUERY, r"(group|session|request)(_?id)?", r"user(_?id)?|uid"),
     ITEM: (r"(item|doc|document|product|movie|passage)(_?id)?|docno|iid|pid",),
     LABEL: (r"relevance|relevant|rel",),
 }
@@ -37,6 +38,11 @@ def _usual_column(kind: RoleKind, columns: Sequence[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
+def _lists_queries(name: str, cells: pl.Series) -> bool:
+    """Whether a column is named for a query, and its first cells repeat as those of lists do."""
+    return bool(re.fullmatch(_QUERY, column_key(name))) and 2 * cells.n_unique() <= len(cells)
+
+
 class RankingInputs(TaskInputs):
     outputs = (SCORE, PREDICTION)
     roles = (GROUP, ITEM)
@@ -46,7 +52,7 @@ class RankingInputs(TaskInputs):
         "score": "score",
         "top_k": [10],
         "claim": {"ndcg@10": 0.45},
-        "require": ["ndcg_at_k>baseline"],
+        "require": ["ndcg@10>baseline"],
     }
 
     @classmethod
@@ -56,8 +62,13 @@ class RankingInputs(TaskInputs):
         found = {kind: _usual_column(kind, free) for kind in _USUAL_NAMES if not roles.has(kind)}
         if any(re.fullmatch("|".join(LONE_NAMES.label), column_key(name)) for name in free) or config.unlabelled:
             found[LABEL] = None
-        needs_a_key = bool(config.labels and not config.id)
-        is_plain = found.get(GROUP) and found.get(ITEM) and (found.get(LABEL) or needs_a_key)
+        label = found.get(LABEL) or roles.columns.get(Role(LABEL), "")
+        is_graded = bool(_usual_column(LABEL, [label])) and not roles.stated(PREDICTION, PROBA)
+        group, needs_a_key = found.get(GROUP), bool(config.labels and not config.id)
+        if group and found.get(ITEM):
+            is_plain = is_graded or needs_a_key
+        else:
+            is_plain = bool(is_graded and group and _lists_queries(group, heads[group]))
         if not (config.task or roles.of(GROUP, ITEM) or is_plain):
             return roles
         for kind, name in found.items():

@@ -67,7 +67,7 @@ class Lists:
                 return ratio(ranked.precision_sum(depth), ranked.relevant)
             case "hit_rate_at_k":
                 return ranked.hit_rate(depth)
-            case "mrr":
+            case "mrr" | "mrr_at_k":
                 return ranked.reciprocal_rank(depth)
             case "group_auc":
                 return ranked.auc()

@@ -17,21 +17,23 @@ METRICS = (
         "hit_rate_at_k": MetricSpec(
             word("hit rate at k"), 1, "scores", aliases="hit_rate hr_at_k hit_at_k hits_at_k success_at_k"
         ),
-        "mrr": MetricSpec(word("MRR"), 1, "scores", aliases="mean_reciprocal_rank recip_rank mrr_at_k rr_at_k"),
+        "mrr": MetricSpec(word("MRR"), 1, "scores", aliases="mean_reciprocal_rank recip_rank"),
+        "mrr_at_k": MetricSpec(word("MRR at k"), 1, "scores", aliases="rr_at_k"),
         "group_auc": MetricSpec(word("AUC within groups"), 1, "scores", aliases="gauc"),
         "judged_at_k": MetricSpec(word("share judged at k"), 1, "scores"),
         "roc_auc": CLASSIFIER_METRICS["roc_auc"],  # of the pooled rows: never reported, but often claimed
     }
 )
 
-AT_K = ("ndcg_at_k", "precision_at_k", "recall_at_k", "map_at_k", "hit_rate_at_k")
-REPORTED = ("n", "groups", "groups_left_out", *AT_K, "mrr", "group_auc")
+AT_K = ("ndcg_at_k", "precision_at_k", "recall_at_k", "map_at_k", "hit_rate_at_k", "mrr_at_k")
+OF_AN_ORDER = (*AT_K, "mrr")  # the figures of the top of the lists
+REPORTED = ("n", "groups", "groups_left_out", *OF_AN_ORDER, "group_auc")
 
 USES = MetricUses(
     headline=("ndcg_at_k", "precision_at_k", "recall_at_k", "map_at_k", "mrr"),
     main=("ndcg_at_k",),
     skill=(("group_auc",), ("ndcg_at_k",)),  # longer lists and rarer relevant items lower all figures but the AUC
-    compared=(*AT_K, "mrr", "group_auc"),
+    compared=(*OF_AN_ORDER, "group_auc"),
     side_by_side=("ndcg_at_k", "precision_at_k", "recall_at_k", "map_at_k", "mrr"),
     criterion=("ndcg_at_k",),
     by_group=("ndcg_at_k", "recall_at_k", "group_auc", "mrr"),

@@ -20,10 +20,13 @@ def readings(evaluation: Evaluation[Any], baselines: Mapping[str, Evaluation[Any
     else:
         yield say("Every item has a relevance above 0, so only NDCG tells one order from another.")
     if "popularity" in baselines:
-        yield say(
-            "NDCG at {k:int} is {value}, against {popular} with the items in order of their popularity in the train "
-            "rows.",
-            k=k,
-            value=evaluation["ndcg_at_k"].value,
-            popular=baselines["popularity"]["ndcg_at_k"].value,
-        )
+        yield against_popularity(evaluation["ndcg_at_k"].value, baselines["popularity"]["ndcg_at_k"].value, k)
+
+
+def against_popularity(ndcg: float, of_popularity: float, k: int) -> Text:
+    return say(
+        "NDCG at {k:int} is {value}, against {popular} with the items in order of their popularity in the train rows.",
+        k=k,
+        value=ndcg,
+        popular=of_popularity,
+    )

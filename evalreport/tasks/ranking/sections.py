@@ -7,11 +7,11 @@ from evalreport.report.plot import REFERENCE, STYLES, Axis, Layer, Plot, axis_to
 from evalreport.report.sections.base import Plots, Sections
 from evalreport.report.sections.closing import method_paragraph
 from evalreport.report.sections.performance import value_columns
-from evalreport.tasks.ranking.metrics import AT_K
 from evalreport.tasks.ranking.options import USUAL_K
 
 _BASELINES = {"random": word("Random order"), "popularity": word("By popularity")}
 _BASELINE_STYLES = {"random": REFERENCE, "popularity": STYLES[1]}
+_BY_K = ["ndcg_at_k", "precision_at_k", "recall_at_k", "map_at_k", "hit_rate_at_k"]
 _CHARTS = {"ndcg_by_k": "ndcg_at_k", "recall_by_k": "recall_at_k"}
 
 
@@ -31,19 +31,17 @@ class RankingSections(Sections):
 
     def performance_tables(self) -> list[Block]:
         view = self.view
-        _, along = view._, {name: view.along("k", name) for name in AT_K}
+        _, along = view._, {name: view.along("k", name) for name in _BY_K}
         if view.value("ndcg_at_k") is None:
             return []
-        rows = [Row(f"{k:.0f}", [view.cell(along[name].get(k)) for name in AT_K]) for k in along["ndcg_at_k"]]
-        tables: list[Block] = [
-            Table([Column("k", 8), *value_columns(view, list(AT_K))], rows, _("At each k"), "", "short")
-        ]
+        rows = [Row(f"{k:.0f}", [view.cell(along[name].get(k)) for name in _BY_K]) for k in along["ndcg_at_k"]]
+        tables: list[Block] = [Table([Column("k", 8), *value_columns(view, _BY_K)], rows, _("At each k"), "", "short")]
         if view.of(BASELINE + "popularity").overall:
             metrics = list(view.uses.headline)
-            rankers = {_("The model"): view} | {
-                view.word(title): view.of(BASELINE + name) for name, title in _BASELINES.items()
-            }
-            rows = [Row(title, [view.cell(one.overall[name]) for name in metrics]) for title, one in rankers.items()]
+            rows = [Row(_("The model"), [view.cell(view.overall[name]) for name in metrics])]
+            for baseline, title in _BASELINES.items():
+                figures = view.of(BASELINE + baseline).overall
+                rows.append(Row(view.word(title), [view.number(figures[name]) for name in metrics]))
             note = _("Popularity is the number of train rows in which an item is relevant.")
             columns = [Column("", 18), *value_columns(view, metrics)]
             tables.append(Table(columns, rows, _("Against the baselines"), note, "short"))

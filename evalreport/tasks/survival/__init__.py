@@ -22,6 +22,8 @@ TASK = Task(
     sections=f"{__name__}.sections:SurvivalSections",
     checks=(f"{__name__}.checks", *(f"evalreport.tasks.classification.checks.{name}" for name in _BORROWED)),
     # These read each row's error, and a censored row has none.
-    idle_checks=("filled-outputs", "fitted-on-test", "misaligned-rows", "no-skill-within-entities", "trimmed-test"),
+    idle_checks=(
+        "filled-outputs", "fitted-on-test", "misaligned-rows", "no-skill-within-entities", "trimmed-test", "weak-spot",
+    ),
     own_rulings={name.replace("_", "-"): f"{__name__}.checks.{name}:{name}" for name in (*_BORROWED, "too_few_events")},
-)
+)  # fmt: skip

@@ -14,6 +14,7 @@ from evalreport.stats.intervals import with_interval
 from evalreport.tasks.survival import figures
 from evalreport.tasks.survival.cohort import Cohort
 from evalreport.tasks.survival.metrics import METRICS
+from evalreport.tasks.survival.readings import rounded
 
 Columns = Mapping[str, ArrayLike]
 _LEAST_ROWS = 10  # in a group, and still followed where a curve is drawn
@@ -31,7 +32,7 @@ def groups_of(cohort: Cohort, most: int) -> list[Cohort]:
 def survival_curves(cohort: Cohort, groups: Sequence[Cohort]) -> Columns:
     """Each group's Kaplan-Meier curve, for as long as enough of its rows are followed."""
     durations = cohort.follow_up.duration
-    times = np.linspace(0, float(f"{durations[-min(_LEAST_ROWS, len(durations))]:.2g}"), _TIMES + 1)
+    times = np.linspace(0, rounded(durations[-min(_LEAST_ROWS, len(durations))]), _TIMES + 1)
     columns = {"time": times}
     for number, group in enumerate(groups):
         is_shown = group.follow_up.rows_followed(times) >= _LEAST_ROWS

@@ -9,25 +9,26 @@ import numpy as np
 from evalreport.analysis.claims.conventions import Conventions
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.evaluator import AuditContext, Evaluator
+from evalreport.analysis.own_metrics import Readers
 from evalreport.analysis.shift import Shift, shift_of_numbers
 from evalreport.analysis.skill import Skill, skill_of
-from evalreport.core.messages import Text, say, word
+from evalreport.core.messages import say, word
 from evalreport.core.options import EVERY_MODEL
 from evalreport.core.result import Note, Series, Threshold
 from evalreport.data.model import Model
 from evalreport.data.parallel import each
 from evalreport.data.rows import Dataset
-from evalreport.stats.censoring import Horizon
 from evalreport.stats.distributions import p_above_zero
 from evalreport.stats.drift import decile_psi, deciles
 from evalreport.stats.estimate import Estimate, undefined
+from evalreport.stats.intervals import with_interval
 from evalreport.tasks.binary.options import ScoreOptions
 from evalreport.tasks.survival import curves, figures
 from evalreport.tasks.survival.cohort import Cohort
 from evalreport.tasks.survival.conventions import SurvivalConventions
 from evalreport.tasks.survival.metrics import AT_HORIZON, OF_PROBABILITIES
 from evalreport.tasks.survival.options import SurvivalOptions
-from evalreport.tasks.survival.readings import expected_and_observed
+from evalreport.tasks.survival.readings import follow_up_readings, readings
 
 _RISK_GROUPS, _CALIBRATION_GROUPS = 4, 10
 _CHANCE = Estimate(0.5)
@@ -86,15 +87,21 @@ class SurvivalEvaluator(Evaluator[Cohort]):
         own = self.partitions[partition]
         estimates = {name: _CHANCE for name in ("c_index", "roc_auc") if own[name]}
         if (horizon := own.evidence.horizon) and own["observed_risk"]:
-            risk = (self.training_evaluation(partition)["observed_risk"] or own["observed_risk"]).value
+            observed = own["observed_risk"]
+            learned = self.training_evaluation(partition)["observed_risk"] or observed
+            risk = learned.value
             estimates["brier"] = figures.brier(horizon, risk)
-            estimates["observed_expected"] = figures.observed_over_expected(
-                own["observed_risk"].estimate, Estimate(risk)
-            )
+            if learned is not observed:  # else it is 1, whatever the rows
+                estimates["observed_expected"] = figures.observed_over_expected(observed.estimate, Estimate(risk))
             if (threshold := self._threshold_as_risk) is not None:
                 is_flagged = np.full(own.rows, risk >= threshold)
                 estimates["net_benefit"] = figures.decision(horizon, is_flagged, threshold)["net_benefit"]
         return {"kaplan_meier": self.baseline_of(own.data, estimates)}
+
+    @property
+    def readers(self) -> Readers:
+        column, sign = self.column, self.scale.sign
+        return {"label": lambda rows: rows["label"].astype(int), "score": lambda rows: sign * rows[column]}
 
     def threshold_entries(self) -> list[Threshold]:
         if self.threshold is None:
@@ -114,10 +121,15 @@ class SurvivalEvaluator(Evaluator[Cohort]):
             yield self.series_of("decision", partition, curve)
 
     def notes(self) -> Iterator[Note]:
-        evaluation = self.evaluation
-        yield from (self.note_of("reading", text) for text in _readings(evaluation))
-        if horizon := evaluation.evidence.horizon:
-            yield self.note_of("follow-up", _follow_up_to(horizon))
+        yield from (self.note_of("reading", text) for text in readings(self.evaluation))
+        yield from (self.note_of("follow-up", text) for text in follow_up_readings(self.evaluation.evidence))
+
+    def p_of_saving(self, share: float) -> float:
+        """The one-sided p-value for recalibration cutting the test rows' Brier score by more than this share."""
+        cohort = self.evaluation.evidence
+        assert cohort.horizon
+        recalibrated = figures.recalibrated_brier(cohort.horizon, self.scale.probability(cohort.score))
+        return with_interval(self.evaluation["brier"].estimate.scaled(1 - share) - recalibrated, cohort.data).p_above()
 
     @property
     def positive_class(self) -> str:
@@ -160,25 +172,3 @@ class SurvivalEvaluator(Evaluator[Cohort]):
     @property
     def conventions(self) -> Conventions:
         return SurvivalConventions(self.partitions, self.specs, self.scale)
-
-
-def _follow_up_to(horizon: Horizon) -> Text:
-    return say(
-        "By the horizon of {at:cut}, {cases:int} had the event, {controls:int} were still free of it, and {lost:int} "
-        "had been censored.",
-        at=horizon.at,
-        cases=horizon.rows(horizon.is_case),
-        controls=horizon.rows(horizon.is_control),
-        lost=horizon.rows(horizon.is_lost),
-    )
-
-
-def _readings(evaluation: Evaluation[Cohort]) -> Iterator[Text]:
-    """What the figures say, in words."""
-    if evaluation["c_index"]:
-        yield say(
-            "Of two rows, the one that has the event first has the higher risk {share:pct} of the time.",
-            share=evaluation["c_index"].value,
-        )
-    if evaluation["observed_expected"]:
-        yield expected_and_observed(evaluation)

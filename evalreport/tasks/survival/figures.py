@@ -77,12 +77,23 @@ def observed_over_expected(observed: Estimate, expected: Estimate) -> Estimate:
     return linear(ratio, [observed, expected], [1 / expected.value, -ratio / expected.value])
 
 
+def _points(horizon: Horizon, risk: Array) -> Points:
+    risk = np.clip(risk, _SUREST, 1 - _SUREST)
+    return Points(np.log(risk / (1 - risk)), horizon.is_case.astype(float), horizon.weight)
+
+
+def recalibrated_brier(horizon: Horizon, risk: Array) -> Estimate:
+    """The Brier score once the risks are put right by their calibration line."""
+    points = _points(horizon, risk)
+    line = fitted_line(points, 2)
+    return undefined(_NO_FIT) if line is None else brier(horizon, expit(log_odds(line, points.logit)))
+
+
 def calibration_line(horizon: Horizon, risk: Array) -> dict[str, Estimate]:
     """Weighted logistic fits of the event on the risk's log odds: the slope, and the intercept at a slope of 1."""
     if not (horizon.weight[horizon.is_case].any() and horizon.weight[horizon.is_control].any()):
         return dict.fromkeys(("calibration_slope", "calibration_intercept"), undefined(_ONE_OUTCOME))
-    risk = np.clip(risk, _SUREST, 1 - _SUREST)
-    points = Points(np.log(risk / (1 - risk)), horizon.is_case.astype(float), horizon.weight)
+    points = _points(horizon, risk)
     cases, controls = (
         selected(points.logit, side & (horizon.weight > 0)) for side in (horizon.is_case, horizon.is_control)
     )

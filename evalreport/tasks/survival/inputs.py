@@ -11,9 +11,11 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted, refuse, suggestion
 from evalreport.core.messages import word
 from evalreport.core.options import EVERY_MODEL
-from evalreport.core.roles import LABEL, OUTPUT_KINDS, PREDICTION, SCORE, Reading, Role, RoleKind
+from evalreport.core.roles import LABEL, OUTPUT_KINDS, PREDICTION, PROBA, SCORE, Reading, Role, RoleKind
 from evalreport.data.model import Model
+from evalreport.data.moments import Extent
 from evalreport.ingest.cells.names import column_key, name_words
+from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.layouts import LONE_NAMES
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import Fit, TaskInputs, model_indices
@@ -24,13 +26,32 @@ from evalreport.tasks.classification.classes import Classes
 from evalreport.tasks.survival.options import NO_CLUSTER, SurvivalOptions
 
 DURATION = RoleKind(word("duration"), Reading.NUMBER, required=True)
+_SURE_EVENTS = "event|event_observed|evento"
+_SURE_DURATIONS = r"futime|time_to_\w+|(survival|event|follow_?up)_(time|days|months|years)|follow_?up"
 _USUAL_NAMES = {
-    LABEL: "event|event_observed|observed|status|death|died|dead|evento",
-    DURATION: r"duration|time|days|months|years|futime|time_to_event|(survival|event|follow_?up)_time|duracion",
+    LABEL: f"{_SURE_EVENTS}|observed|status|death|died|dead",
+    DURATION: f"duration|time|days|months|years|duracion|{_SURE_DURATIONS}",
     SCORE: "risk|risk_score|predicted_risk|linear_predictor|lp|partial_hazard|riesgo",
 }
+_LONGEST_DURATION = 1e8  # a larger number is a time stamp
 _EVENT_WORDS = {"event", "dead", "died", "death", "deceased"}
 _CENSORING_WORDS = {"cens", "censor", "censored", "censoring", "alive", "survived"}
+
+
+def _holds_durations(cells: pl.Series, config: Config) -> bool:
+    """Whether a column's first cells are lengths of time that differ, and not dates."""
+    if cells.dtype.is_temporal():
+        return False
+    lengths = Extent.of(to_numbers(cells, config.decimal, ".").values)
+    return 0 <= lengths.low < lengths.high < _LONGEST_DURATION
+
+
+def _may_mark_events(label: str, heads: Mapping[str, pl.Series]) -> bool:
+    """Whether a label is named for an event or for censoring, and its first cells hold two values at most."""
+    words = _EVENT_WORDS | _CENSORING_WORDS
+    is_named = re.fullmatch(_USUAL_NAMES[LABEL], column_key(label)) or words.intersection(name_words(label))
+    columns = (cells for name, cells in heads.items() if column_key(name) == column_key(label))
+    return bool(is_named) and all(cells.drop_nulls().n_unique() <= 2 for cells in columns)
 
 
 class SurvivalInputs(TaskInputs):
@@ -41,8 +62,8 @@ class SurvivalInputs(TaskInputs):
 
     @classmethod
     def recognised(cls, heads: Mapping[str, pl.Series], config: Config, roles: Roles) -> Roles:
-        """Unless an option asks for this task, it takes the usual names of all three columns, and no other label."""
-        taken = set(map(column_key, roles.columns.values()))
+        """Unless an option asks for this task, it takes a label that is named like an event, beside a duration."""
+        taken = set(map(column_key, [*roles.columns.values(), *config.feature]))
 
         def named(pattern: str) -> list[str]:
             return [name for name in heads if column_key(name) not in taken and re.fullmatch(pattern, column_key(name))]
@@ -59,8 +80,18 @@ class SurvivalInputs(TaskInputs):
         options = config.of(SurvivalOptions)
         if config.task or options.duration or options.at:
             return found
-        is_whole = is_open[LABEL] and all(map(found.has, _USUAL_NAMES))
-        return found if is_whole and "event" in name_words(found.columns[Role(LABEL)]) else roles
+        if not (found.has(LABEL) and found.has(DURATION)) or roles.stated(PREDICTION, PROBA):
+            return roles
+        label, duration = found.columns[Role(LABEL)], found.columns[Role(DURATION)]
+        is_scored = found.has(SCORE) or named(LONE_NAMES.score)
+        if not (is_scored and _holds_durations(heads[duration], config) and _may_mark_events(label, heads)):
+            return roles
+        if re.fullmatch(_SURE_EVENTS, column_key(label)) or re.fullmatch(_SURE_DURATIONS, column_key(duration)):
+            return found
+        raise InputError(
+            f"{label!r} could be an event that was watched for as long as {duration!r} says. If so, pass --duration "
+            f"{duration}, since the rows without it are censored. If every row's outcome is final, pass --task binary."
+        )
 
     def fit(self) -> Fit:
         is_asked_for = self.table.roles.has(DURATION) or self.table.config.of(SurvivalOptions).at
@@ -96,7 +127,10 @@ class SurvivalInputs(TaskInputs):
             if name not in (*names, EVERY_MODEL):
                 yield f"--threshold names the model {name!r}, and there is none. {suggestion(name, names)}"
         if thresholds and not config.of(SurvivalOptions).at:
-            yield "--threshold is judged by the events up to some time. Give that time with --at."
+            yield (
+                "--threshold is judged by the events up to some time. Give that time with --at, or pass --task binary "
+                "if no row is censored."
+            )
 
     def _classes(self, positive: str | None) -> Classes:
         """The value that marks a censored row, and then the one that marks the event."""

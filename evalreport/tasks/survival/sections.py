@@ -3,6 +3,7 @@
 from evalreport.core.messages import word
 from evalreport.core.result import Figure
 from evalreport.report.blocks import Block, Column, Paragraph, Row, Table
+from evalreport.report.sections import data
 from evalreport.report.sections.base import Plots, Sections
 from evalreport.report.sections.closing import method_paragraph
 from evalreport.tasks.binary.charts import decision_chart
@@ -16,7 +17,13 @@ class SurvivalSections(Sections):
         view, at = self.view, self.view.options.get("at")
         if not at:
             return ""
-        return view._("Horizon: {at:cut} in {column:q}", column=dict(self.result.data.roles)["duration"], at=at)
+        horizon = view._("Horizon: {at:cut} in {column:q}", column=dict(self.result.data.roles)["duration"], at=at)
+        used = view.threshold("used")
+        return " · ".join([horizon, view._("Threshold: {value:cut}", value=used.value)]) if used else horizon
+
+    def data(self) -> Block:
+        _ = self.view._
+        return data.section(self.view, [_("Censored"), _("With the event")])
 
     def performance_charts(self) -> Plots:
         return survival_chart(self.view) | calibration_chart(self.view) | decision_chart(self.view)
@@ -38,7 +45,7 @@ class SurvivalSections(Sections):
             return []
         has_risks = groups[0]["predicted"] is not None
         columns = [Column(_("Risk group"), 22), Column(view.title_of("n")), Column(view.title_of("events"))]
-        columns += [Column(_("Still free of it")), *([Column(_("Predicted risk"))] if has_risks else [])]
+        columns += [Column(_("Event-free")), *([Column(_("Predicted risk"))] if has_risks else [])]
         columns.append(Column(view.title_of("observed_risk"), 24, "value"))
         rows = []
         for name, group in zip(group_names(view), groups, strict=True):

@@ -264,3 +264,23 @@ def test_a_users_metric_of_what_a_ranking_lacks_has_a_reason():
 
 def test_a_random_order_is_not_said_to_be_learned():
     assert "baseline" not in {note.topic for note in audit(lists()).notes}
+
+
+def test_a_relevance_that_is_named_as_the_label_still_marks_a_ranking():
+    frame = lists()
+    assert audit(frame, label="relevance", score="score").task == "ranking"
+    assert figures(audit(frame.drop("item").rename({"user": "qid"}))) == close(figures(audit(frame)))
+
+
+def test_the_report_counts_empty_cells_and_asks_for_no_id(tmp_path):
+    frame = lists().with_columns(pl.when(pl.col("item") > 9).then("score"))
+    result = audit(frame)
+    assert [(tally.what, tally.rows) for tally in result.data.missing] == [("score", frame["score"].null_count())]
+    result.write(tmp_path / "report.html")
+    assert "Duplicate ids" not in (tmp_path / "report.html").read_text()
+
+
+def test_mrr_at_k_is_that_of_a_run_cut_there():
+    frame = lists()
+    top = frame.filter(pl.col("score").rank(descending=True).over("user") <= 3)
+    assert audit(frame).figure("mrr_at_k", k=3).value == close(by_trec_eval(top, frame)["mrr"])

@@ -11,6 +11,7 @@ from specimens.survival import AT, OPTIONS, cohort
 from support import close, every_figure, flagged, outcome, values
 
 from evalreport import InputError, audit
+from evalreport import metric as own_metric
 
 
 def table(seed=0, rows=600, **settings):
@@ -188,3 +189,68 @@ def test_miscalibration_is_a_warning_where_it_is_grave_or_acted_on(horizons, opt
     frame = table(rows=2_500).with_columns(risk=1 - (1 - pl.col("risk")) ** horizons)
     found = outcome(audit(frame, at=AT, **options), "miscalibrated")
     assert (found.status, found.severity) == ("flagged", severity)
+
+
+def test_a_slope_that_costs_little_is_only_information():
+    """The risks hardly differ, so making them twice as timid moves each by a few points."""
+    odds = (pl.col("risk") / (1 - pl.col("risk")) / 0.44) ** 0.5 * 0.44
+    found = outcome(audit(table(rows=30_000, spread=0.3).with_columns(odds / (1 + odds)), at=AT), "miscalibrated")
+    assert (found.status, found.severity) == ("flagged", "info") and "too timid" in found.seen["text"]
+
+
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        ({}, {"label": "event", "score": "risk"}),
+        ({"risk": "score"}, {"label": "event"}),
+        ({"risk": "cox", "event": "status", "days": "futime"}, {"label": "status", "score": "cox"}),
+        ({"event": "died", "days": "time_to_death"}, {"label": "died"}),
+    ],
+)
+def test_an_event_beside_a_duration_is_never_a_class(names, options):
+    assert values(audit(table().rename(names), **options))["c_index"] == values(audit(table()))["c_index"]
+
+
+@pytest.mark.parametrize("label", ["status", "DEATH_EVENT", "censored"])
+def test_a_label_that_may_be_an_event_is_asked_about(label):
+    frame = table().rename({"event": label, "days": "time"})
+    with pytest.raises(InputError, match=r"pass duration=.*time.*task="):
+        audit(frame, label=label, score="risk")
+    assert audit(frame, label=label, score="risk", task="binary").task == "binary"
+
+
+@pytest.mark.parametrize(
+    ("frame", "options"),
+    [
+        (table().with_columns(pl.col("days") + 1_700_000_000).rename({"days": "time"}), {}),
+        (table().with_columns(time=pl.col("days").cast(pl.Int32).cast(pl.Date)).drop("days"), {}),
+        (table().with_columns(days=30), {}),
+        (table(), {"feature": "days"}),
+        (table().rename({"event": "fraud"}), {"label": "fraud"}),
+    ],
+)
+def test_a_classifiers_rows_with_times_stay_a_classifiers(frame, options):
+    assert audit(frame, **{"label": "event", "score": "risk"} | options).task == "binary"
+
+
+def test_a_users_metric_reads_the_score_as_it_was_given():
+    frame, given = table().with_columns(risk=1 - pl.col("risk")), own_metric("given")(lambda rows: rows.score)
+    assert values(audit(frame, score_direction="lower", metrics=[given]))["given"] == close(frame["risk"].mean())
+
+
+def test_the_report_speaks_of_censoring_and_follow_up(tmp_path):
+    frame = table()
+    result = audit(frame, **OPTIONS)
+    times, uncensored = kaplan_meier_estimator(frame["event"].to_numpy() > 0, frame["days"].to_numpy(), reverse=True)
+    result.write(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert f"median follow-up is about {round(times[uncensored <= 0.5][0], -1):.0f}," in page
+    assert "With the event" in page and "Threshold: 0.3" in page
+    assert "observed_expected" not in {one.name for one in result.metrics if one.model.startswith("baseline")}
+
+
+def test_a_slope_that_costs_much_is_a_warning():
+    odds = (pl.col("risk") / (1 - pl.col("risk")) / 0.44) ** 3 * 0.44
+    frame = table(rows=1_500).with_columns(odds / (1 + odds))
+    found = outcome(audit(frame, at=AT), "miscalibrated")
+    assert found.severity == "warning" and "too extreme" in found.seen["text"]

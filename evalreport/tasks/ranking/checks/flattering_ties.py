@@ -1,7 +1,7 @@
 from evalreport.checks.check import ALPHA, NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, Topic, check
 from evalreport.core.messages import say, word
 from evalreport.tasks.ranking.checks import RankingContext
-from evalreport.tasks.ranking.metrics import AT_K
+from evalreport.tasks.ranking.metrics import OF_AN_ORDER
 
 
 @check(
@@ -23,7 +23,7 @@ def flattering_ties(case: RankingContext, *, floor: float = 0.01, alpha: float =
     gain = max((case.evaluator.sign(key) for key in ("first_first", "last_first")), key=lambda gain: gain.value)
     if not (gain.value >= floor and gain.p_above() < alpha / 2):
         return Passed()
-    is_borne_out = any(claim.status == "holds" and claim.name in (*AT_K, "mrr") for claim in case.claims)
+    is_borne_out = any(claim.status == "holds" and claim.name in OF_AN_ORDER for claim in case.claims)
     return Flag(
         say(
             "NDCG at {k:int} is {value} where tied items share their credit, but {flattered} where the order of the "

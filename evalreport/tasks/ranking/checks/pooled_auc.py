@@ -1,7 +1,7 @@
 from evalreport.checks.check import NEEDS_CLAIMS, CheckReturn, Flag, Passed, Topic, check
 from evalreport.core.messages import say, word
 from evalreport.tasks.ranking.checks import RankingContext
-from evalreport.tasks.ranking.metrics import AT_K
+from evalreport.tasks.ranking.metrics import OF_AN_ORDER
 
 
 @check("pooled-auc", "warning", word("A pooled AUC is claimed for a ranking"), topic=Topic.CLAIMS, per_model=False)
@@ -18,7 +18,7 @@ def pooled_auc(case: RankingContext, *, gap: float = 0.05) -> CheckReturn:
     pooled = next((claim.recomputed for claim in claims if claim.recomputed not in (None, within.value)), None)
     if pooled is None or not within:
         return Passed()
-    stands_alone = case.claimed.isdisjoint((*AT_K, "mrr", "group_auc"))
+    stands_alone = case.claimed.isdisjoint((*OF_AN_ORDER, "group_auc"))
     if not (stands_alone or pooled >= max(within.value + gap, within.high)):
         return Passed()
     return Flag(

@@ -1,6 +1,7 @@
-from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, Skipped, Topic, check
+from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, Topic, check
 from evalreport.core.messages import say, word
-from evalreport.tasks.ranking.checks import RankingContext
+from evalreport.tasks.ranking.checks import NEEDS_ITEMS, NEEDS_TRAIN_ROWS, RankingContext
+from evalreport.tasks.ranking.readings import against_popularity
 
 
 @check(
@@ -16,23 +17,17 @@ def popularity_suffices(case: RankingContext, *, margin: float = 0.02) -> CheckR
     A random order is easy to beat. Popularity is the rule that a recommender has to improve on.
     """
     if "train" not in case.partitions or case.partition == "train":
-        return Skipped(say("Give both train rows and held-out rows."), word("the train rows"))
+        return NEEDS_TRAIN_ROWS
     popularity, ndcg = case.evaluator.test_baselines.get("popularity"), case.figure("ndcg_at_k")
     if not popularity:
-        return Skipped(say("Pass --item, with the column that names what is ranked."), word("the items’ ids"))
+        return NEEDS_ITEMS
     if not ndcg.error >= 0:
         return NEEDS_MORE_ROWS
     gain = case.evaluator.gain_over(popularity, "ndcg_at_k", margin)
     if not gain.high < gain.least:
         return Passed()
     return Flag(
-        say(
-            "NDCG at {k:int} is {value}, against {popular} with the items in order of their popularity in the train "
-            "rows.",
-            k=case.evaluator.k,
-            value=ndcg.value,
-            popular=gain.baseline,
-        ),
+        against_popularity(ndcg.value, gain.baseline, case.evaluator.k),
         say("Showing everyone the same popular items would do as well."),
         say("Improve the model, or serve the popular items instead."),
         chart="ndcg_by_k",

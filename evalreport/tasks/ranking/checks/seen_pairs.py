@@ -1,8 +1,8 @@
 """How a ranking decides `shared-rows`."""
 
-from evalreport.checks.check import CheckReturn, Flag, Passed, Skipped
-from evalreport.core.messages import say, word
-from evalreport.tasks.ranking.checks import RankingContext
+from evalreport.checks.check import CheckReturn, Flag, Passed
+from evalreport.core.messages import say
+from evalreport.tasks.ranking.checks import NEEDS_ITEMS, NEEDS_TRAIN_ROWS, RankingContext
 
 
 def seen_pairs(case: RankingContext, *, share: float, **_: float) -> CheckReturn:
@@ -12,9 +12,9 @@ def seen_pairs(case: RankingContext, *, share: float, **_: float) -> CheckReturn
     people do buy the same thing again. A user who is in both with different items is normal.
     """
     if "train" not in case.partitions or case.partition == "train":
-        return Skipped(say("Give both train rows and held-out rows."), word("the train rows"))
+        return NEEDS_TRAIN_ROWS
     if "item" not in case.table.columns:
-        return Skipped(say("Pass --item, with the column that names what is ranked."), word("the items’ ids"))
+        return NEEDS_ITEMS
     pairs, times = case.evaluator.seen_pairs(), case.leaks.times
     if not pairs.seen or pairs.seen < share * pairs.relevant:
         return Passed()

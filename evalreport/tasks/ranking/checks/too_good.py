@@ -6,7 +6,7 @@ from evalreport.tasks.ranking.checks import RankingContext
 
 
 def too_good(case: RankingContext, *, rows: float, auc: float, **_: float) -> CheckReturn:
-    """Both the AUC within groups and NDCG reach `auc`. Over a large catalogue, honest models reach the first."""
+    """Both NDCG and the AUC within groups reach `auc`. Over a large catalogue, honest models reach that AUC alone."""
     if case.rows < rows:
         return NEEDS_MORE_ROWS
     ndcg = case.figure("ndcg_at_k")

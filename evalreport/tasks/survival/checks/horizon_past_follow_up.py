@@ -3,6 +3,7 @@ import numpy as np
 from evalreport.checks.check import CheckReturn, Flag, Passed, Topic, check
 from evalreport.core.messages import say, word
 from evalreport.tasks.survival.checks import NEEDS_HORIZON, SurvivalContext
+from evalreport.tasks.survival.readings import rounded
 
 
 @check(
@@ -34,7 +35,7 @@ def horizon_past_follow_up(case: SurvivalContext, *, rows: float = 30, share: fl
         seen = say(
             "No row was followed up to the horizon of {at:cut}: the longest follow-up is about {longest:cut}.",
             at=horizon.at,
-            longest=float(f"{follow_up.duration[follow_up.weight > 0][-1]:.2g}"),
+            longest=rounded(follow_up.duration[follow_up.weight > 0][-1]),
         )
         return Flag(
             seen, say("These rows cannot show whether the risks by that time are right."), fix, chart="survival"

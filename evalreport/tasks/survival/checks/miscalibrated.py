@@ -7,13 +7,15 @@ from evalreport.tasks.survival.checks import NEEDS_HORIZON, SurvivalContext
 from evalreport.tasks.survival.readings import expected_and_observed
 
 _LEAST_EVENTS = 10
+_SHOWN = 0.05  # the level for what recalibrating saves, once the slope itself is beyond chance
 
 
-def miscalibrated(case: SurvivalContext, *, slope: float, intercept: float, alpha: float, **_: float) -> CheckReturn:
+def miscalibrated(case: SurvivalContext, *, slope: float, intercept: float, gain: float, alpha: float) -> CheckReturn:
     """The risks by the horizon are clearly too high, too low, too extreme or too timid.
 
     As for a classifier, a figure must be off by its cut-off, and beyond chance by a quarter of that. It is a warning
-    where it is beyond chance by the whole cut-off, or where a threshold, a claim or a gate takes the risks as such.
+    where a threshold, a claim or a gate takes the risks as such, or where the figure is beyond chance by the whole
+    cut-off. A slope must then also clearly cost the share `gain` of the Brier score.
     """
     horizon = case.evidence.horizon
     if not horizon:
@@ -25,12 +27,13 @@ def miscalibrated(case: SurvivalContext, *, slope: float, intercept: float, alph
     if min(horizon.rows(horizon.is_case), horizon.rows(horizon.is_control)) < _LEAST_EVENTS:
         return NEEDS_MORE_ROWS
 
-    def fault(margin: float, level: float) -> Text | None:
-        return _wrong_level(case, intercept, margin, level) or _wrong_spread(case, slope, margin, level)
-
-    seen, grave = fault(1 / 4, alpha / 4), fault(1, alpha)  # two figures, each on two sides, share the first level
+    level = alpha / 4  # two figures, each on two sides
+    seen = _wrong_level(case, intercept, 1 / 4, level) or _wrong_spread(case, slope, 1 / 4, level)
     if not seen:
         return Passed()
+    grave = _wrong_level(case, intercept, 1, alpha)
+    if not grave and case.evaluator.p_of_saving(gain) < _SHOWN:
+        grave = _wrong_spread(case, slope, 1, alpha)
     is_quoted = any(case.evaluator.specs[name].needs == "probabilities" for name in case.claimed | case.gated)
     return Flag(
         grave or seen,
