@@ -24,6 +24,7 @@ _IDENTITY = {
     "series": ("model", "partition", "kind", "class"),
 }
 _ROUNDING = 1e-8
+_ROOT_OF_ROUNDING = 1e-7  # a figure that is exactly 0 or 1 may have a variance that is all rounding
 _WIDEST_BOUND = 0.001  # a report that states a wider error bound is held to this one
 _INTERVAL_BOUNDS = 3  # an interval's end moves with the figure and with its variance
 
@@ -100,8 +101,11 @@ class Walk:
         names = (place.record.get("name"), *place.path[-1:])  # a figure is a record, or is held under its name
         if "error_bound" in fresh and any(name in self.approximate_metrics for name in names):
             bound = min(abs(stored["error_bound"] or 0), _WIDEST_BOUND) + (fresh["error_bound"] or 0)
+        at_ends = _INTERVAL_BOUNDS * bound
+        if "low" in fresh and isinstance(fresh.get("value"), float) and round(fresh["value"], 10) in (0, 1):
+            at_ends += _ROOT_OF_ROUNDING
         for name in {**stored, **fresh}:
-            slack = {"value": bound, "low": _INTERVAL_BOUNDS * bound, "high": _INTERVAL_BOUNDS * bound}.get(name, 0)
+            slack = {"value": bound, "low": at_ends, "high": at_ends}.get(name, 0)
             yield from self._values(replace(place, path=(*place.path, name)), stored.get(name), fresh.get(name), slack)
 
 

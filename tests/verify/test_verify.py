@@ -258,6 +258,18 @@ def test_the_same_rows_saved_another_way_verify(task, verify):
     assert done.status == 0, done.out
 
 
+def test_an_interval_that_is_all_rounding_may_differ(verify):
+    rows("regression").write_csv("t.csv")
+    report = audit("t.csv").to_dict()
+    exact = next(
+        m for m in report["metrics"] if (m["model"], m["partition"], m["name"]) == ("baseline:mean", "train", "r2")
+    )
+    exact["low"] -= 5e-9
+    assert verify(report).status == 0
+    exact["low"] -= 1e-5
+    assert verify(report).status == 1
+
+
 def test_a_large_table_may_have_been_streamed(verify):
     table("regression", rows=410_000, digits=9, partitions=["test"]).write_parquet("t.pq")
     report = audit("t.pq").to_dict()
