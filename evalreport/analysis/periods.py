@@ -44,7 +44,11 @@ def periods_of(table: AuditData) -> Periods:
     if not extent:
         return Periods([])
     most = min(_MOST_PERIODS, max(4, rows // _ROWS_IN_PERIOD))
-    steps = _calendar(extent, most) if table.dated else _even_steps(extent, most)
+    if table.dated:
+        steps = _calendar(extent, most)
+    else:
+        is_fractional = extent.high - extent.low <= 1 and data.reduce(lambda rows: np.count_nonzero(rows[key] % 1 > 0))
+        steps = _even_steps(extent, most, bool(is_fractional))
     starts, names = steps.starts, steps.names
 
     groups = split_into(data, lambda rows: range_of(rows[key], starts[1:]), names, table.config.min_slice_rows)
@@ -92,10 +96,10 @@ def _calendar(extent: Extent, most: int) -> _Steps:
     return _Steps(edges[:-1], names, length, _covered(edges, extent.low, end))
 
 
-def _even_steps(extent: Extent, most: int) -> _Steps:
-    """Equal ranges, for times that are plain numbers."""
+def _even_steps(extent: Extent, most: int, is_fractional: bool) -> _Steps:
+    """Equal ranges, for times that are plain numbers. They are whole, unless the times are fractions of one unit."""
     span = extent.high - extent.low
-    step = np.ceil((span + 1) / most) if span > 1 or extent.low % 1 == extent.high % 1 == 0 else span / most or 1
+    step = (span / most or 1) if is_fractional else np.ceil((span + 1) / most)
     starts = extent.low + step * np.arange(min(most, int(span / step) + 1))
     covered = _covered(np.append(starts, starts[-1] + step), extent.low, extent.high + (step >= 1))
     return _Steps(starts, [f"{start:.10g}" for start in starts], say("{step}", step=float(step)), covered)

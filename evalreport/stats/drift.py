@@ -10,7 +10,8 @@ from evalreport.data.coarse import DECILES
 from evalreport.data.distinct import distinct
 from evalreport.data.histogram import Histogram
 from evalreport.data.ordered import Ordered, ScoresByClass
-from evalreport.data.rows import Array, Dataset, Rows
+from evalreport.data.rows import Array, Dataset, Rows, merged
+from evalreport.data.search import positions_in
 
 _LEAST_SHARE = 1e-4  # stands in for an empty bin of the PSI
 
@@ -43,9 +44,10 @@ def band_weights(
     """
 
     def at_most(rows: Rows) -> Array:
-        return np.array([rows.weighted(rows[column] <= edge).sum() for edge in edges])
+        by_band = (np.bincount(positions_in(edges, part[column]), part.weight, len(edges) + 1) for part in rows.chunks)
+        return np.cumsum(merged(by_band))[:-1]
 
-    under = data.reduce(at_most) if data.is_coarse else other.at_most(edges)
+    under = data.reading(2).reduce(at_most) if data.is_coarse and other is not reference else other.at_most(edges)
     return np.diff([0, *reference.at_most(edges), reference.weight]), np.diff([0, *under, other.weight])
 
 

@@ -12,7 +12,7 @@ from evalreport.core.messages import Text, say
 from evalreport.data.audit_data import FeatureColumn
 from evalreport.data.coarse import ordered_of
 from evalreport.data.ordered import Ordered
-from evalreport.data.rows import Array, Dataset, Rows, counts_of_codes, merged
+from evalreport.data.rows import Array, Dataset, Rows, counts_of_codes, merged, selected
 from evalreport.data.search import range_of
 
 SHARES = np.array([0.03, *np.arange(1, 10) / 10, 0.97])  # of the rows, under each edge
@@ -106,7 +106,7 @@ def bins_of(feature: FeatureColumn, parts: Sequence[Dataset], least_rows: int) -
 def _round_edges(feature: FeatureColumn, data: Dataset) -> list[float]:
     """A round number or date near each quantile, and on either side of a value that many rows share."""
     role, shares = feature.role, np.concatenate([SHARES - _LEEWAY, SHARES + _LEEWAY])
-    ordered = ordered_of(data, lambda rows: Ordered.of(rows[role].compress(np.isfinite(rows[role]))), shares)
+    ordered = ordered_of(data, lambda rows: Ordered.of(selected(rows[role], np.isfinite(rows[role]))), shares)
     if not len(ordered):
         return []
     values, gaps = ordered.values, set()

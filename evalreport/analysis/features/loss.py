@@ -10,6 +10,7 @@ from evalreport.core.messages import word
 from evalreport.data.coarse import ordered_of
 from evalreport.data.ordered import Ordered
 from evalreport.data.rows import Array, Dataset, Rows
+from evalreport.data.search import range_of
 from evalreport.stats.estimate import Influence
 
 _ROWS_IN_BAND = 100
@@ -64,7 +65,7 @@ def bands(data: Dataset, level: Influence, shares: Array) -> Influence:
 
     cuts = ordered_of(data, lambda rows: Ordered.of(rounded(rows)), shares).quantiles(shares)
     edges = np.union1d(cuts, np.nextafter(cuts[1:][cuts[1:] == cuts[:-1]], np.inf))
-    return lambda rows: np.searchsorted(edges, rounded(rows), "right").astype(np.uint8)
+    return lambda rows: range_of(rounded(rows), edges)
 
 
 def usual(data: Dataset, value: Influence, level: Influence) -> Influence:

@@ -11,6 +11,7 @@ from evalreport.core.errors import InputError
 from evalreport.core.messages import say
 from evalreport.core.result import Note, Spot
 from evalreport.data.audit_data import AuditData
+from evalreport.data.parallel import each
 from evalreport.data.rows import Dataset
 
 _LEAST_ROWS, _LEAST_CONFIRMING_UNITS = 100, 10  # among the test rows, for a search
@@ -37,7 +38,8 @@ class FeatureSearch:
         self.moved_over_time = moves([bins for bins in features if bins.feature.name != table.config.time], whole)
 
     def _bins(self, parts: Sequence[Dataset]) -> list[Bins]:
-        return [bins_of(feature, parts, self._table.config.min_slice_rows) for feature in self._table.features]
+        features, least_rows = self._table.features, self._table.config.min_slice_rows
+        return each(lambda feature: bins_of(feature, parts, least_rows), features, len(features) * sum(map(len, parts)))
 
     def _search(self, evaluator: Evaluator[Any], features: Sequence[Bins]) -> None:
         from evalreport.analysis.features.halves import Halves
