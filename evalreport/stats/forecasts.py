@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from evalreport.data import ordered
 from evalreport.data.moments import Moments
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.estimate import Estimate, linear, mean_of, of_means, undefined
@@ -29,11 +30,18 @@ def ratio_of(data: Dataset, top: Term, bottom: Term, reason: str) -> Estimate:
 
 def distance(first: str, second: str, power: int = 1) -> Term:
     """The absolute difference of two columns, to a power."""
-    return lambda rows: np.abs(rows[first] - rows[second]) ** power
+
+    def term(rows: Rows) -> Array:
+        gap = ordered.distance(rows[first], rows[second])
+        return gap if power == 1 else gap**power
+
+    return term
 
 
 def mase(data: Dataset, column: str, reason: str) -> Estimate:
     """The mean of each absolute error over its series' `scale` (Hyndman and Koehler, 2006), where that is known."""
+    if not data.has("scale"):
+        return undefined(reason)
     error = distance("label", column)
     return ratio_of(data, lambda rows: error(rows) / rows["scale"], lambda rows: np.ones(len(rows)), reason)
 

@@ -56,25 +56,29 @@ class ForecastEvaluator(RegressionEvaluator):
     # The figures
 
     def evaluate(self, data: Dataset, partition: str) -> Evaluation[Any]:
+        evaluation, by_level = self._evaluated(data)
+        for level, (low, high) in forecasts.bands(self.quantiles).items() if evaluation.evidence else ():
+            by_level["coverage", Point("level", level)] = forecasts.coverage(data, low, high)
+        return replace(evaluation, by_point=with_intervals(by_level, data, self.specs))
+
+    def _evaluated(self, data: Dataset) -> tuple[Evaluation[Any], dict[tuple[str, Point], Estimate]]:
+        """The figures that are about no one level, and beside them each quantile's loss, as yet with no interval."""
         labels = labels_of(data)
         if not len(labels):
-            return self.weightless_evaluation(data, None)
-        errors, relative = (
-            Errors(data, itemgetter(self.column), labels),
-            relative_error(data, self.column, self.baseline),
-        )
-        losses = {level: forecasts.pinball(data, column, level) for level, column in self.quantiles.items()}
+            return self.weightless_evaluation(data, None), {}
+        errors = Errors(data, itemgetter(self.column), labels)
+        relative = relative_error(data, self.column, self.baseline)
+        losses = {
+            ("pinball", Point("level", level)): forecasts.pinball(data, column, level)
+            for level, column in self.quantiles.items()
+        }
         estimates = self._of_errors(errors, self.column) | {
             "skill": relative.scaled(-1, 1),
             "relative_mae": relative,
             "pinball": forecasts.average([*losses.values()]) if losses else undefined(_NO_QUANTILES),
         }
-        by_level = {("pinball", Point("level", level)): loss for level, loss in losses.items()}
-        for level, (low, high) in forecasts.bands(self.quantiles).items():
-            by_level["coverage", Point("level", level)] = forecasts.coverage(data, low, high)
         evidence = ForecastEvidence(errors, data, self.column, self.baseline, self.quantiles)
-        evaluation = self.evaluation_of(data, evidence, estimates)
-        return replace(evaluation, by_point=with_intervals(by_level, data, self.specs))
+        return self.evaluation_of(data, evidence, estimates), losses
 
     def _of_errors(self, errors: Errors, column: str) -> dict[str, Estimate]:
         mase = forecasts.mase(errors.data, column, _NO_SCALE)
@@ -85,7 +89,7 @@ class ForecastEvaluator(RegressionEvaluator):
         if partition != self.table.eval_partition:
             return whole
         horizons = self.horizons
-        parts = each(lambda data: self.evaluate(data, partition), list(horizons.values()), len(whole.data))
+        parts = each(lambda data: self._evaluated(data)[0], list(horizons.values()), len(whole.data))
         by_point = dict(whole.by_point)
         for horizon, part in zip(horizons, parts, strict=True):
             by_point |= _at(horizon, {name: figure for name, figure in part.figures.items() if whole[name]})

@@ -4,8 +4,9 @@ The rows of all tables are brought together by series. Each forecast then gains 
 that no row gives:
 
 - `horizon` and `cutoff`, whichever it lacks;
-- `naive` and `seasonal`, the baselines' forecasts, and `previous`, the label one step before its date;
-- `scale`, the divisor of MASE;
+- `naive` and, with a season, `seasonal`: the baselines' forecasts;
+- `previous`, the label one step before its date;
+- `scale`, the divisor of MASE, where there are train rows;
 - `unit`, `window` and `overlap`, for the intervals.
 """
 
@@ -14,13 +15,16 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import polars as pl
 
 from evalreport.core.errors import InputError
+from evalreport.data.keys import distinct
 from evalreport.data.rows import NO_KEY, Array, Columns, Dataset, Rows
 from evalreport.stats.serial_variance import MOST_WINDOWS
+from evalreport.tasks.forecast.known_labels import KnownLabels
 from evalreport.tasks.forecast.steps import Steps
+from evalreport.tasks.forecast.timings import Timings
 
+_HISTORY = -1  # the `part` of rows that are not judged; the partitions are numbered from 0
 _MOST_STEPS = 1e6  # ahead
 _CELLS_A_ROW = 4  # bounds the table of series by windows, where each series is in few of them
 
@@ -29,10 +33,9 @@ def with_history(
     partitions: dict[str, Dataset], history: Dataset | None, season: int, dated: bool, table: str
 ) -> dict[str, Dataset]:
     """The partitions with the columns that this module adds. `table` names them in messages."""
-    parts = [*partitions.values(), *([history] if history else [])]
-    count = len(partitions)
-    together = parts[0].pooled([(data, partial(_marked, number)) for number, data in enumerate(parts)])
-    survey = together.reduce(partial(_Survey.of, count))
+    parts = dict(enumerate(partitions.values())) | ({_HISTORY: history} if history else {})
+    together = parts[0].pooled([(data, partial(_marked, part)) for part, data in parts.items()])
+    survey = together.reduce(_Survey.of)
     if survey.odd_horizons:
         raise InputError(
             f"{table}: --horizon counts whole steps, and {survey.odd_horizons:,} rows do not. Pass --cutoff."
@@ -42,117 +45,140 @@ def with_history(
             f"{table}: {survey.repeats:,} rows repeat the series, date and cutoff of another. If they are of different "
             "series, name the column that tells them apart with --series; otherwise keep one row of each."
         )
-    steps = Steps.of(survey.gaps or survey.leads or Counter([1.0]), np.unique(np.concatenate(survey.dates)), dated)
-    joined = together.pooled([(together, partial(_joined, count, steps, season))])
-    by_number = joined.split(lambda rows: rows["part"]) if count > 1 else {0: joined}
-    return {name: _with_windows(by_number[number]) for number, name in enumerate(partitions)}
+    timings = {key: np.concatenate(batches) for key, batches in survey.timings.items()}
+    steps = Steps.of(survey.gaps or survey.leads or Counter([1.0]), np.unique(timings["time"]), dated)
+    cutoffs, _ = _cutoffs_and_steps_ahead(timings, steps)
+    windows = [
+        _window_starts(cutoffs[timings["part"] == part], _CELLS_A_ROW * len(data) // survey.series[part])
+        for part, data in enumerate(partitions.values())
+    ]
+    joined = together.pooled([(together, _Join(steps, season, windows, survey.has_train))])
+    by_part = joined.split(lambda rows: rows["part"]) if len(partitions) > 1 else {0: joined}
+    return {name: by_part[part] for part, name in enumerate(partitions)}
 
 
 def _marked(part: int, rows: Rows) -> Columns:
-    """The rows with the number of their dataset. A row of history is of no use without its date and series."""
-    usable = ~np.isnan(rows["time"]) & (rows["series"] != NO_KEY)
-    rows = rows if usable.all() else rows.take(np.flatnonzero(usable))
-    return {key: rows[key] for key in rows} | {"unit": rows["series"], "part": np.full(len(rows), part, np.int8)}
-
-
-def _counted(values: pl.Series) -> Counter[float]:
-    return Counter(dict(values.filter(values > 0).round_sig_figs(9).value_counts().iter_rows()))
+    """The rows with the number of their dataset. A row of history needs its date and series, and has no cutoff."""
+    unused: Columns = {}
+    if part == _HISTORY:
+        usable = ~np.isnan(rows["time"]) & (rows["series"] != NO_KEY)
+        rows = rows if usable.all() else rows.take(np.flatnonzero(usable))
+        unused = {key: np.zeros(len(rows)) for key in ("cutoff", "horizon") if key in rows}
+    columns = {key: rows[key] for key in rows if key not in unused} | unused
+    return columns | {"unit": rows["series"], "part": np.full(len(rows), part, np.int8)}
 
 
 @dataclass(frozen=True)
 class _Survey:
     """What must be known of all rows before any is joined. Those of batches of whole series add up."""
 
+    timings: dict[str, list[Array]]  # by column, each batch's distinct ones
     gaps: Counter[float]  # between the successive dates of a series
-    leads: Counter[float]  # from a cutoff to its date; counted only where no series has two dates
-    dates: list[Array]  # the distinct ones of each batch
+    leads: Counter[float]  # from a cutoff to its date
+    series: Counter[int]  # by part
+    has_train: bool
     repeats: int
     odd_horizons: int
 
     @classmethod
-    def of(cls, partitions: int, rows: Rows) -> "_Survey":
-        made = [key for key in ("cutoff", "horizon") if key in rows]
-        frame = pl.DataFrame({key: rows[key] for key in ("series", "time", "part", *made)})
-        forecasts = frame.filter(pl.col("part") < partitions)
-        dates = frame.select("series", "time").unique().sort("series", "time")
-        gaps = _counted(dates["time"].diff().filter(dates["series"] == dates["series"].shift()))
-        has_leads = "cutoff" in rows and not gaps
-        horizons = forecasts["horizon"].to_numpy() if "horizon" in rows else np.zeros(0)
+    def of(cls, rows: Rows) -> "_Survey":
+        timings = rows.derived(Timings.of)
+        parts, is_forecast = timings["part"], timings["part"] != _HISTORY
+        forecasts = np.bincount(timings.of_row, minlength=len(timings)) * is_forecast
+        series, timing = np.divmod(distinct(rows.units * len(timings) + timings.of_row), len(timings))
+        gaps, counts = np.unique(np.diff(timings["time"].take(timing))[series[1:] == series[:-1]], return_counts=True)
+        horizons = timings["horizon"] if "horizon" in rows else np.zeros(len(timings))
+        part = parts.take(timing)
         return cls(
-            gaps=gaps,
-            leads=_counted(forecasts["time"] - forecasts["cutoff"]) if has_leads else Counter(),
-            dates=[dates["time"].unique().to_numpy()],
-            repeats=forecasts.height - forecasts.n_unique() if forecasts.height else 0,
-            odd_horizons=int(np.count_nonzero((horizons % 1 != 0) | (np.abs(horizons) > _MOST_STEPS))),
+            timings={key: [values] for key, values in timings.columns.items()},
+            gaps=_counted(gaps, counts),
+            leads=_counted(timings["time"] - timings["cutoff"], forecasts) if "cutoff" in rows else Counter(),
+            series=Counter(
+                {
+                    one: int(np.count_nonzero(np.bincount(series[part == one])))
+                    for one in set(parts[is_forecast].tolist())
+                }
+            ),
+            has_train=bool(rows["is_train"].any()),
+            repeats=int(forecasts.sum() - np.count_nonzero(part != _HISTORY)),
+            odd_horizons=int(forecasts[(horizons % 1 != 0) | (np.abs(horizons) > _MOST_STEPS)].sum()),
         )
 
     def __add__(self, other: "_Survey") -> "_Survey":
         return _Survey(
+            {key: batches + other.timings[key] for key, batches in self.timings.items()},
             self.gaps + other.gaps,
             self.leads + other.leads,
-            self.dates + other.dates,
+            self.series + other.series,
+            self.has_train or other.has_train,
             self.repeats + other.repeats,
             self.odd_horizons + other.odd_horizons,
         )
 
 
-def _joined(partitions: int, steps: Steps, season: int, rows: Rows) -> Columns:
-    """The forecasts among a batch of whole series, with what its labels say of each."""
-    places = steps.place(rows["time"])
-    labels = pl.DataFrame({"place": places} | {key: rows[key] for key in ("series", "time", "label", "is_train")})
-    known = labels.group_by("series", "place").agg(pl.col("time", "label", "is_train").max())
-
-    chosen = np.flatnonzero(rows["part"] < partitions)
-    columns = {key: rows[key][chosen] for key in rows}
-    time, places = columns["time"], places[chosen]
-    ahead = steps.ahead(columns["cutoff"], time) if "cutoff" in columns else columns["horizon"].astype(np.int64)
-    latest = columns.get("cutoff", np.full(len(time), np.inf))  # the latest time that a baseline may use
-    columns.setdefault("horizon", ahead)
-    if "cutoff" not in columns:
-        columns["cutoff"] = steps.before(time, ahead)
-    columns["horizon"] = np.where(ahead < 1, 0, np.maximum(columns["horizon"], 0)).astype(np.int32)
-
-    def label_at(wanted: Array, until: Array | float) -> Array:
-        asked = pl.DataFrame({"series": columns["series"], "place": wanted})
-        found = asked.join(known, on=["series", "place"], how="left", maintain_order="left")
-        return np.where(found["time"].to_numpy() <= until, found["label"].to_numpy(), np.nan)
-
-    columns["naive"], columns["previous"] = label_at(places - ahead, latest), label_at(places - 1, np.inf)
-    columns["scale"] = _scales(known, columns["series"], season)
-    if season > 1:
-        same_season = places + season * (-ahead // season)  # its latest step up to the cutoff
-        columns["seasonal"] = label_at(_latest_known(known, columns["series"], same_season, season), latest)
-    return columns
+def _counted(spans: Array, counts: Array) -> Counter[float]:
+    """How often each positive span of time occurs. Those that differ only by rounding are one."""
+    found = Counter[float]()
+    for span, count in zip(spans.tolist(), counts.tolist(), strict=True):
+        if span > 0 and count:
+            found[float(f"{span:.9g}")] += count
+    return found
 
 
-def _latest_known(known: pl.DataFrame, series: Array, places: Array, season: int) -> Array:
-    """For each series and step, that step if its label is known, or else the latest earlier one of its season."""
-    phase = (pl.col("place") % season).alias("phase")
-    asked = pl.DataFrame({"series": series, "place": places}).with_columns(phase).with_row_index().sort("place")
-    steps = known.select("series", "place", phase, found="place").sort("place")
-    found = asked.join_asof(steps, on="place", by=["series", "phase"], check_sortedness=False).sort("index")
-    return found["found"].fill_null(found["place"]).to_numpy()
+def _cutoffs_and_steps_ahead(timings: Columns, steps: Steps) -> tuple[Array, Array]:
+    """Either follows from the other."""
+    if "cutoff" in timings:
+        return timings["cutoff"], steps.ahead(timings["cutoff"], timings["time"])
+    ahead = timings["horizon"].astype(np.int64)
+    return steps.before(timings["time"], ahead), ahead
 
 
-def _scales(known: pl.DataFrame, series: Array, season: int) -> Array:
-    """For each of these series, its mean absolute change over a season in the train rows. NaN where that is 0."""
-    train = known.filter("is_train").select("series", "place", "label")
-    pairs = train.join(train.with_columns(pl.col("place") + season), on=["series", "place"], suffix="_before")
-    scales = pairs.group_by("series").agg(scale=(pl.col("label") - pl.col("label_before")).abs().mean())
-    asked = pl.DataFrame({"series": series})
-    return asked.join(scales.filter(pl.col("scale") > 0), "series", "left", maintain_order="left")["scale"].to_numpy()
+def _window_starts(cutoffs: Array, most: int) -> Array:
+    """The first cutoff of each window. Where cutoffs are many, neighbours share one."""
+    ascending = np.unique(cutoffs)
+    count = min(len(ascending), MOST_WINDOWS, most)
+    return ascending[np.arange(count) * len(ascending) // count]
 
 
-def _with_windows(data: Dataset) -> Dataset:
-    """Numbers the cutoffs in order of time, with neighbours sharing a window where they are many."""
-    found, series = data.reduce(lambda rows: ([np.unique(rows["cutoff"])], int(rows.units.max()) + 1))
-    cutoffs = np.unique(np.concatenate(found))
-    count = min(len(cutoffs), MOST_WINDOWS, _CELLS_A_ROW * len(data) // series)
-    starts = cutoffs[np.arange(count) * len(cutoffs) // count]
+@dataclass(frozen=True)
+class _Join:
+    """Gives the forecasts among a batch of whole series, with what its labels say of each."""
 
-    def windowed(rows: Rows) -> Columns:
-        window = starts.searchsorted(rows["cutoff"], "right") - 1
-        overlap = np.maximum(starts.searchsorted(rows["time"], "left") - 1 - window, 0)
-        return {key: rows[key] for key in rows} | {"window": window.astype(np.int8), "overlap": overlap.astype(np.int8)}
+    steps: Steps
+    season: int
+    windows: list[Array]  # the first cutoff of each, by part
+    has_train: bool
 
-    return data.pooled([(data, windowed)])
+    def __call__(self, rows: Rows) -> Columns:
+        timings = rows.derived(Timings.of)
+        places = self.steps.place(timings["time"])
+        known = KnownLabels.of(rows, places, timings.of_row, self.season)
+        is_forecast = rows["part"] != _HISTORY
+        chosen = slice(None) if is_forecast.all() else np.flatnonzero(is_forecast)
+        series, timing = rows.units[chosen], timings.of_row[chosen]
+        columns = {key: rows[key][chosen] for key in rows}
+
+        cutoffs, ahead = _cutoffs_and_steps_ahead(timings.columns, self.steps)
+        until = columns.get("cutoff")  # one that follows from a horizon stands for its whole step
+        columns["naive"] = known.labels_at(known.find(series, places - ahead, timing), until)
+        columns["previous"] = known.labels_at(known.find(series, places - 1, timing))
+        if self.season > 1:
+            same_season = places + self.season * (-ahead // self.season)  # its latest step up to the cutoff
+            columns["seasonal"] = known.labels_at(known.find(series, same_season, timing, or_earlier=True), until)
+        if self.has_train:
+            columns["scale"] = known.scales().take(series)
+
+        horizons = np.where(ahead < 1, 0, np.maximum(timings["horizon"] if "horizon" in rows else ahead, 0))
+        by_timing = {"horizon": horizons.astype(np.int32)} | self._windows_of(timings, cutoffs)
+        if "cutoff" not in rows:
+            by_timing["cutoff"] = cutoffs
+        return columns | {key: values.take(timing) for key, values in by_timing.items()}
+
+    def _windows_of(self, timings: Timings, cutoffs: Array) -> Columns:
+        """Each timing's window, and how many later ones open before its date."""
+        window, overlap = np.zeros((2, len(timings)), np.int8)
+        for part, starts in enumerate(self.windows):
+            own = timings["part"] == part
+            window[own] = starts.searchsorted(cutoffs[own], "right") - 1
+            overlap[own] = np.maximum(starts.searchsorted(timings["time"][own], "left") - 1 - window[own], 0)
+        return {"window": window, "overlap": overlap}
