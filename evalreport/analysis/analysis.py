@@ -211,6 +211,7 @@ class Analysis:
             missing=table.missing,
             dated=table.dated,
             newest=None if table.newest is None else day_of(table.newest, dated=True),
+            baseline=evaluator.chosen_baseline,
             test_digest=digest_of_test_rows(table) if table.config.history else None,
         )
 

@@ -97,6 +97,11 @@ class Evaluator(ABC, Generic[Evidence]):
         return self.partitions.get("train", self.partitions[partition])
 
     @property
+    def chosen_baseline(self) -> str | None:
+        """The baseline to set every figure beside, by its name among the models, where the rows decide which."""
+        return None
+
+    @property
     def has_flattered_baselines(self) -> bool:
         """Whether the baselines are learned from the rows that they are judged on."""
         return "train" not in self.table.partitions

@@ -32,7 +32,7 @@ def find_figure(result: Result, name: str, scope: Scope) -> Metric:
         raise InputError(f"This audit has no {name}. It has {quoted(reported, len(reported))}.")
     model = result.models[0] if scope.model is None else scope.model
     if model == "baseline" and model not in result.models:
-        model = result.declaration.baseline_for(name)
+        model = result.baseline_for(name)
     if not isinstance(scope.slice, Mapping | None):
         raise InputError("slice= maps a column to a value, as in slice={'region': 'north'}.")
     column, value = next(iter(scope.slice.items())) if scope.slice else (None, None)

@@ -86,7 +86,8 @@ class CheckContext(Generic[TaskEvaluator, TaskEvidence]):
     def baseline(self, name: str, partition: str | None = None) -> IntervalEstimate:
         """The same figure for a rule that ignores the inputs."""
         metric, baselines = self._analysis.specs.named(name), self._analysis.baselines[partition or self.partition]
-        return baselines[self._analysis.table.task.baseline_for(metric)][metric]
+        name = self._analysis.reviewed.evaluator.chosen_baseline or self._analysis.table.task.baseline_for(metric)
+        return baselines[name][metric]
 
     def title(self, name: str) -> str:
         """A metric's name in a sentence."""

@@ -159,7 +159,7 @@ def _references(rule: GateRule, result: Result, previous: Result | None) -> _Fig
     if rule.against == PREVIOUS:
         return _figures(previous, previous.models[0], rule) if previous else {}
     if rule.against == "baseline":
-        return _figures(result, result.declaration.baseline_for(rule.metric), rule)
+        return _figures(result, result.baseline_for(rule.metric), rule)
     model = rule.against.removeprefix("model:")
     if model not in result.models:
         raise InputError(f"A gate names the model {model!r}, and there is none. {suggestion(model, result.models)}")

@@ -128,7 +128,7 @@ class View:
 
     def baseline(self, name: str) -> Metric | None:
         """The figure of the baseline that the task sets beside this metric. Where it is only noise about 0, it is 0."""
-        figure = self.of(self.result.declaration.baseline_for(name)).overall.get(name)
+        figure = self.of(self.result.baseline_for(name)).overall.get(name)
         if figure and figure.value and abs(figure.value) < self._noise(name):
             return figure.model_copy(update={"value": 0.0, "low": None, "high": None})
         return figure

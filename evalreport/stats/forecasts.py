@@ -1,6 +1,7 @@
 """Figures of forecasts: errors against a baseline's or a series' own scale, and the quality of quantiles."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,17 +16,25 @@ Term = Callable[[Rows], Array]
 def ratio_of(data: Dataset, top: Term, bottom: Term, reason: str) -> Estimate:
     """The ratio of two terms' sums, over the rows where neither is NaN. `reason` is why it may be undefined."""
 
+    def is_known(rows: Rows) -> Array:
+        return ~np.isnan(top(rows) + bottom(rows))
+
     def terms(rows: Rows) -> Mapping[str, Array]:
-        found = {"top": top(rows), "bottom": bottom(rows)}
-        unknown = np.isnan(found["top"] + found["bottom"])
-        return {name: np.where(unknown, 0.0, term) for name, term in found.items()} if unknown.any() else found
+        above, below = top(rows), bottom(rows)
+        unknown = np.isnan(above + below)
+        if unknown.any():
+            above, below = np.where(unknown, 0.0, above), np.where(unknown, 0.0, below)
+        return {"top": above, "bottom": below, "unknown": unknown}
 
     moments = data.reduce(lambda rows: Moments.of(rows, terms))
     divisor = moments.mean("bottom")
     if not divisor > 1e-150:
         return undefined(reason)
     ratio = moments.mean("top") / divisor
-    return of_means(moments, terms, ratio, top=1 / divisor, bottom=-ratio / divisor)
+    estimate = of_means(moments, terms, ratio, top=1 / divisor, bottom=-ratio / divisor)
+    if unknown_share := moments.mean("unknown"):
+        return replace(estimate, among=is_known, size=estimate.size * (1 - unknown_share))
+    return estimate
 
 
 def distance(first: str, second: str, power: int = 1) -> Term:

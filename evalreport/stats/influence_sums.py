@@ -139,29 +139,38 @@ def _within_units(influences: Iterable[Array], rows: Rows) -> InfluenceSums:
     return replace(of_units, row_squares=row_squares, rows=len(rows))
 
 
-def _within_windows(influences: Iterable[Array], grid: Grid) -> InfluenceSums:
-    """From the influences of consecutive runs of a backtest's rows."""
-    cells, row_squares, row_cubes, rows = np.zeros(len(grid.windows) * grid.series), 0.0, 0.0, 0
-    for by_row in influences:
-        np.add.at(cells, grid.cell[rows : rows + len(by_row)], by_row)
+def _within_windows(estimate: Estimate, rows: Rows) -> InfluenceSums:
+    """From the rows of a backtest. Series and windows count only if they have rows that the estimate rests on."""
+    assert estimate.influence
+    grid = rows.derived(Grid.of)
+    table, row_squares, row_cubes = np.zeros(grid.shape), 0.0, 0.0
+    for part, chunk in zip(chunks(len(rows)), rows.chunks, strict=True):
+        by_row = chunk.weighted(estimate.influence(chunk))
+        np.add.at(table.reshape(-1), grid.cell[part], by_row)
         row_squares += float(by_row @ by_row)
         row_cubes += float((by_row * by_row) @ by_row)
-        rows += len(by_row)
-    table = cells.reshape(-1, grid.series)
-    of_series = InfluenceSums.of(table.sum(axis=0))
-    return replace(of_series, row_squares=row_squares, rows=rows, windows=grid.sums(table, row_cubes))
+    if estimate.among:
+        grid = grid.only(np.concatenate([estimate.among(chunk) for chunk in rows.chunks]))
+    return replace(
+        InfluenceSums.of(table.sum(axis=0)),
+        row_squares=row_squares,
+        rows=int(grid.rows_by_window.sum()),
+        units=grid.series,
+        windows=grid.sums(table, row_cubes),
+    )
 
 
 def influence_sums(estimates: Sequence[Estimate], rows: Rows) -> tuple[InfluenceSums, ...]:
     """The sums of each estimate, over one batch of whole units."""
     has_units = "unit" in rows
     _ = rows.chunks, has_units and rows.unit_count  # cached now, so that the threads do not each compute them
-    _ = "window" in rows and rows.derived(Grid.of)
     tallies = _tallies(estimates, rows) if "window" not in rows else {}
 
     def sums(estimate: Estimate) -> InfluenceSums:
         influence, among = estimate.influence, estimate.among
         assert influence
+        if "window" in rows:
+            return _within_windows(estimate, rows)
         if isinstance(influence, ByCell) and (tally := tallies.get(influence.cell_of)):
             if among is None:
                 return tally.sums(influence.table(), True)
@@ -171,8 +180,6 @@ def influence_sums(estimates: Sequence[Estimate], rows: Rows) -> tuple[Influence
         influences = (chunk.weighted(influence(chunk)) for chunk in chosen.chunks)
         if not has_units:
             return merged(map(InfluenceSums.of, influences))
-        if "window" in rows:
-            return _within_windows(influences, chosen.derived(Grid.of))
         return _within_units(influences, chosen)
 
     return tuple(each(sums, estimates, len(rows) * len(estimates)))

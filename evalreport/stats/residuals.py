@@ -1,8 +1,8 @@
 """Figures of a regression's errors, where the error is the label minus the prediction."""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from evalreport.core.messages import word
 from evalreport.data.coarse import ordered_of
 from evalreport.data.moments import Moments
 from evalreport.data.ordered import Ordered, distance
-from evalreport.data.rows import Array, Dataset, Rows
-from evalreport.stats.estimate import Estimate, mean_of, of_means, undefined
+from evalreport.data.rows import Array, Columns, Dataset, Rows
+from evalreport.stats.estimate import Estimate, of_means, undefined
 
 Predict = Callable[[Rows], Array | float]
+_TERMS = ("error", "absolute", "square", "spread", "spread_square", "size")
+_RELATIVE_TERMS = ("relative", "absolute_relative")  # where no label is zero
 
 
 class Errors:
@@ -28,19 +30,34 @@ class Errors:
         centre = labels.median()  # labels are centred, lest their squares lose digits
         has_zero = self.has_zero_label
 
-        def terms(rows: Rows) -> Mapping[str, Array]:
+        def terms(rows: Rows, names: Iterable[str] = _TERMS if has_zero else _TERMS + _RELATIVE_TERMS) -> Columns:
             label = rows["label"]
-            error, spread = label - predict(rows), label - centre
-            found = {"error": error, "absolute": np.abs(error), "square": error * error}
-            found |= {"spread": spread, "spread_square": spread * spread, "size": np.abs(label)}
-            if has_zero:
-                return found
-            # A row of weight zero may still have a zero label.
-            relative = error / (label if rows.weight is None else np.where(label == 0, 1, label))
-            return found | {"relative": relative, "absolute_relative": np.abs(relative)}
+            error = label - predict(rows)
 
-        self.terms = terms
+            def relative() -> Array:  # a row of weight zero may still have a zero label
+                return error / (label if rows.weight is None else np.where(label == 0, 1, label))
+
+            formulas: dict[str, Callable[[], Array]] = {
+                "error": lambda: error,
+                "absolute": lambda: np.abs(error),
+                "square": lambda: error * error,
+                "spread": lambda: label - centre,
+                "spread_square": lambda: np.square(label - centre),
+                "size": lambda: np.abs(label),
+                "relative": relative,
+                "absolute_relative": lambda: np.abs(relative()),
+            }
+            return {name: formulas[name]() for name in names}
+
+        self._terms = terms
         self.moments = data.reduce(lambda rows: Moments.of(rows, terms))
+
+    def _of_means(self, value: float, **slopes: float) -> Estimate:
+        """A function of the terms' means, whose influence computes only the terms that it has a slope in."""
+        return of_means(self.moments, partial(self._terms, names=tuple(slopes)), value, **slopes)
+
+    def _mean_of(self, name: str) -> Estimate:
+        return self._of_means(self.moments.mean(name), **{name: 1.0})
 
     @cached_property
     def has_zero_label(self) -> bool:
@@ -49,14 +66,14 @@ class Errors:
 
     def estimates(self) -> dict[str, Estimate]:
         """Every figure of the errors, by metric name. MAPE, MPE and WAPE are in percent."""
-        moments, terms, mean = self.moments, self.terms, self.moments.mean
+        mean = self.moments.mean
         rmse, size = math.sqrt(mean("square")), mean("size")
         found = {
-            "mae": mean_of(moments, terms, "absolute"),
-            "mse": mean_of(moments, terms, "square"),
-            "rmse": of_means(moments, terms, rmse, square=0.5 / rmse if rmse else 0.0),
+            "mae": self._mean_of("absolute"),
+            "mse": self._mean_of("square"),
+            "rmse": self._of_means(rmse, square=0.5 / rmse if rmse else 0.0),
             "r2": self._r2(),
-            "bias": mean_of(moments, terms, "error"),
+            "bias": self._mean_of("error"),
             "median_ae": self._median(),
             "max_error": Estimate(float(self.distances.values[-1])),
             "mape": undefined(word("a label is zero")),
@@ -64,11 +81,11 @@ class Errors:
             "wape": undefined(word("every label is zero")),
         }
         if not self.has_zero_label:
-            found["mape"] = mean_of(moments, terms, "absolute_relative").scaled(100)
-            found["mpe"] = mean_of(moments, terms, "relative").scaled(100)
+            found["mape"] = self._mean_of("absolute_relative").scaled(100)
+            found["mpe"] = self._mean_of("relative").scaled(100)
         if size > 1e-150:
             wape = mean("absolute") / size
-            found["wape"] = of_means(moments, terms, wape, absolute=1 / size, size=-wape / size).scaled(100)
+            found["wape"] = self._of_means(wape, absolute=1 / size, size=-wape / size).scaled(100)
         return found
 
     def _r2(self) -> Estimate:
@@ -79,7 +96,7 @@ class Errors:
             return undefined(word("every label is the same"))
         by_variance = mean("square") / variance / variance
         slopes = {"square": -1 / variance, "spread_square": by_variance, "spread": -2 * mean("spread") * by_variance}
-        return of_means(self.moments, self.terms, 1 - mean("square") / variance, **slopes)
+        return self._of_means(1 - mean("square") / variance, **slopes)
 
     def _median(self) -> Estimate:
         """The median absolute error, with Woodruff's (1952) interval: that of the median's rank, turned into errors."""

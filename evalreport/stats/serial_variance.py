@@ -58,24 +58,32 @@ class Grid:
     """Where a batch's rows fall in a table that has a line for each of their windows, and a column for each series."""
 
     cell: Array  # of each row, in the flattened table
+    shape: tuple[int, int]
     windows: Array  # the number of each line's window
-    series: int
-    rows: Array  # by window, of all that there may be
+    rows_by_window: Array  # of all the windows that there may be
+    series: int  # that have rows
     overlap: int
 
     @classmethod
     def of(cls, rows: Rows) -> "Grid":
-        counts, series = np.bincount(rows["window"], minlength=MOST_WINDOWS), int(rows.units.max(initial=0)) + 1
-        line_starts = (np.cumsum(counts > 0) - 1) * series
+        counts, series = np.bincount(rows["window"], minlength=MOST_WINDOWS), rows.unit_count
+        windows, line_starts = np.flatnonzero(counts), (np.cumsum(counts > 0) - 1) * series
         cell = line_starts.take(rows["window"])
         cell += rows.units
-        return cls(cell, np.flatnonzero(counts), series, counts, int(rows["overlap"].max(initial=0)))
+        return cls(cell, (len(windows), series), windows, counts, series, int(rows["overlap"].max(initial=0)))
+
+    def only(self, is_counted: Array) -> "Grid":
+        """The same table, with just these rows counted."""
+        counts = np.bincount(self.cell[is_counted], minlength=math.prod(self.shape)).reshape(self.shape)
+        by_window = np.zeros(MOST_WINDOWS, int)
+        by_window[self.windows] = counts.sum(axis=1)
+        return replace(self, rows_by_window=by_window, series=int(np.count_nonzero(counts.any(axis=0))))
 
     def sums(self, table: Array, row_cubes: float) -> WindowSums:
         """From the table of an estimate's summed influences."""
         totals, products = np.zeros(MOST_WINDOWS), np.zeros((MOST_WINDOWS, MOST_WINDOWS))
         totals[self.windows], products[np.ix_(self.windows, self.windows)] = table.sum(axis=1), table @ table.T
-        return WindowSums(totals, products, self.rows, self.overlap, row_cubes)
+        return WindowSums(totals, products, self.rows_by_window, self.overlap, row_cubes)
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ class Data(Part):
     dated: bool = False  # `newest` is a row's date, not a file's
     newest: str | None = None
     test_digest: str | None = None
+    baseline: str | None = None  # its name among the models, where the rows chose it and not the task
 
 
 class Input(Part):

@@ -102,6 +102,10 @@ class Result(Part):
         """What the result's task declares about itself."""
         return task_named(self.task)
 
+    def baseline_for(self, metric: str) -> str:
+        """The baseline to set a figure beside, by its name among the models."""
+        return self.data.baseline or self.declaration.baseline_for(metric)
+
     @property
     def metric_specs(self) -> Metrics:
         own = {found.name: signed(found.title, found.better, "labels") for found in self.own_metrics}

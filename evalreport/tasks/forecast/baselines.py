@@ -1,10 +1,11 @@
 """The naive and the seasonal forecast: which rows have them, and a model's errors against theirs."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.core.messages import word
+from evalreport.core.messages import say, word
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.distributions import mcnemar
 from evalreport.stats.estimate import Estimate
@@ -12,6 +13,12 @@ from evalreport.stats.forecasts import distance, ratio_of
 
 # Each is also the key of the column with its forecasts.
 TITLES = {"naive": word("the naive forecast"), "seasonal": word("the seasonal forecast")}
+DESCRIPTIONS = {
+    "naive": say("The baseline is the naive forecast: the label at the cutoff."),
+    "seasonal": say(
+        "The baseline is the seasonal forecast: the latest label of the same season. It errs less than the naive one."
+    ),
+}
 NO_BASELINE = word("no row gives a label at the cutoff, or the baseline never errs")
 _SKILL_EDGES = np.linspace(-1, 1, 21)
 
@@ -34,16 +41,14 @@ def relative_error(data: Dataset, column: str, baseline: str, power: int = 1) ->
     return ratio_of(data, distance("label", column, power), distance("label", baseline, power), NO_BASELINE)
 
 
-def toughest(data: Dataset, column: str) -> str:
-    """The baseline against which a forecast does worst."""
+def toughest(data: Dataset) -> str:
+    """The baseline with the smaller MAE on the rows that have both. Where none has, the one that more rows have."""
     if not data.has("seasonal"):
         return "naive"
-
-    def standing(name: str) -> float:
-        ratio = relative_error(data, column, name).value
-        return ratio if ratio >= 0 else np.inf if rows_with(data, name) else -np.inf  # it never errs, or is unknown
-
-    return max(TITLES, key=standing)
+    ratio = relative_error(data, "seasonal", "naive").value
+    if math.isnan(ratio):  # the naive forecast never errs, or no row has both
+        return max(TITLES, key=lambda name: rows_with(data, name))
+    return "seasonal" if ratio < 1 else "naive"
 
 
 @dataclass(frozen=True)
@@ -55,11 +60,12 @@ class SeriesSkills:
 
     @classmethod
     def of(cls, column: str, baseline: str, rows: Rows) -> "SeriesSkills":
-        known = ~np.isnan(rows[baseline])
-        own, theirs = (
-            np.bincount(rows.units, np.where(known, rows.weighted(distance("label", key)(rows)), 0))
-            for key in (column, baseline)
-        )
+        def by_series(key: str) -> Array:
+            errors = rows.weighted(distance("label", key)(rows))
+            errors[np.isnan(rows[baseline])] = 0
+            return np.bincount(rows.units, errors)
+
+        own, theirs = by_series(column), by_series(baseline)
         skills = (1 - own / theirs)[own + theirs > 0]
         return cls(np.histogram(skills.clip(-1, 1), _SKILL_EDGES)[0], int(np.count_nonzero(skills > 0)))
 

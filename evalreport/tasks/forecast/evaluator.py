@@ -1,7 +1,7 @@
 """A forecast's figures: a regression's, pooled and by horizon, and those of its baselines and quantiles."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -15,6 +15,7 @@ from evalreport.analysis.periods import day_of
 from evalreport.analysis.skill import Skill, skill_of
 from evalreport.core.messages import Text, say, word
 from evalreport.core.result import Alternative, Note, Point, Series
+from evalreport.core.task import BASELINE
 from evalreport.data.model import Model
 from evalreport.data.parallel import each
 from evalreport.data.rows import Dataset
@@ -22,7 +23,7 @@ from evalreport.stats import forecasts
 from evalreport.stats.estimate import Estimate, undefined
 from evalreport.stats.intervals import IntervalEstimate, with_intervals
 from evalreport.stats.residuals import Errors
-from evalreport.tasks.forecast.baselines import TITLES, relative_error, rows_with, toughest, where_known
+from evalreport.tasks.forecast.baselines import DESCRIPTIONS, TITLES, relative_error, rows_with, toughest, where_known
 from evalreport.tasks.forecast.conventions import ForecastConventions, along
 from evalreport.tasks.forecast.costs import Trial, cheapest_quantile
 from evalreport.tasks.forecast.evidence import ForecastEvidence
@@ -36,6 +37,13 @@ _NO_QUANTILES = word("there are no quantiles")
 _NO_LABEL_AT_CUTOFF = word("no row gives a label at the cutoff")
 _OF_BASELINES_BY_HORIZON = ("n", "mae", "rmse", "mase", "wape")
 ByPoint = dict[tuple[str, Point], IntervalEstimate]
+Figures = dict[str, IntervalEstimate]
+
+
+@dataclass(frozen=True)
+class _HorizonFigures:
+    model: Figures
+    baselines: dict[str, Figures]  # by name; only beside the model under review
 
 
 class ForecastEvaluator(RegressionEvaluator):
@@ -46,8 +54,12 @@ class ForecastEvaluator(RegressionEvaluator):
 
     @cached_property
     def baseline(self) -> str:
-        """The baseline that skill is measured against, in every slice and at every horizon."""
-        return toughest(self.table.partitions[self.table.eval_partition], self.column)
+        """The baseline that skill is measured against, for every model, in every slice and at every horizon."""
+        return toughest(self.table.partitions[self.table.eval_partition])
+
+    @property
+    def chosen_baseline(self) -> str:
+        return BASELINE + self.baseline
 
     @property
     def has_flattered_baselines(self) -> bool:
@@ -59,7 +71,10 @@ class ForecastEvaluator(RegressionEvaluator):
         evaluation, by_level = self._evaluated(data)
         for level, (low, high) in forecasts.bands(self.quantiles).items() if evaluation.evidence else ():
             by_level["coverage", Point("level", level)] = forecasts.coverage(data, low, high)
-        return replace(evaluation, by_point=with_intervals(by_level, data, self.specs))
+        evaluation = replace(evaluation, by_point=with_intervals(by_level, data, self.specs))
+        if data is not self.table.partitions[partition]:
+            data.release()
+        return evaluation
 
     def _evaluated(self, data: Dataset) -> tuple[Evaluation[Any], dict[tuple[str, Point], Estimate]]:
         """The figures that are about no one level, and beside them each quantile's loss, as yet with no interval."""
@@ -88,29 +103,35 @@ class ForecastEvaluator(RegressionEvaluator):
         whole = super().evaluate_partition(partition)
         if partition != self.table.eval_partition:
             return whole
-        horizons = self.horizons
-        parts = each(lambda data: self._evaluated(data)[0], list(horizons.values()), len(whole.data))
         by_point = dict(whole.by_point)
-        for horizon, part in zip(horizons, parts, strict=True):
-            by_point |= _at(horizon, {name: figure for name, figure in part.figures.items() if whole[name]})
+        for horizon, at in self._by_horizon.items():
+            by_point |= _at(horizon, {name: figure for name, figure in at.model.items() if whole[name]})
         return replace(whole, by_point=by_point)
 
     @cached_property
-    def horizons(self) -> dict[int, Dataset]:
-        """The test rows by their steps ahead, but for groups so small that they would show a row."""
+    def _by_horizon(self) -> dict[int, _HorizonFigures]:
+        """The model's and the baselines' figures are computed together, so that each horizon's rows are copied once."""
         data = self.table.partitions[self.table.eval_partition]
-        steps = np.unique(np.concatenate(data.reduce(lambda rows: [np.unique(rows["horizon"])])))
-        steps = steps[steps > 0][:MOST_HORIZONS]
-        parts = data.split(lambda rows: np.where(rows["horizon"] > 0, steps.searchsorted(rows["horizon"]), len(steps)))
-        least = self.config.min_slice_rows
-        return {int(steps[code]): part for code, part in parts.items() if code < len(steps) and len(part) >= least}
+        baselines = list(filter(data.has, TITLES)) if self.model.index == 0 else []
+
+        def figures_of(part: Dataset) -> _HorizonFigures:
+            found = _HorizonFigures(
+                _detached(self._evaluated(part)[0]),
+                {name: _detached(self._baseline(name, part, _OF_BASELINES_BY_HORIZON)) for name in baselines},
+            )
+            part.release()
+            return found
+
+        parts = _horizons(data, self.config.min_slice_rows)
+        return dict(zip(parts, each(figures_of, parts.values(), len(data)), strict=True))
 
     def baselines(self, partition: str) -> dict[str, Evaluation[Any]]:
         data, found = self.table.partitions[partition], dict[str, Evaluation[Any]]()
         for name in filter(data.has, TITLES):
             by_point: ByPoint = {}
-            for horizon, part in self.horizons.items() if partition == self.table.eval_partition else ():
-                by_point |= _at(horizon, self._baseline(name, part, _OF_BASELINES_BY_HORIZON).figures)
+            if partition == self.table.eval_partition:
+                for horizon, at in self._by_horizon.items():
+                    by_point |= _at(horizon, at.baselines[name])
             found[name] = replace(self._baseline(name, data, self.task.reported), by_point=by_point)
         return found
 
@@ -120,9 +141,13 @@ class ForecastEvaluator(RegressionEvaluator):
         if not (data and len(labels := labels_of(data))):
             return self.baseline_of(rows, {"mae": undefined(_NO_LABEL_AT_CUTOFF)})
         estimates = {"n": Estimate(float(len(data)))} | self._of_errors(Errors(data, itemgetter(name), labels), name)
-        estimates["skill"] = relative_error(data, name, self.baseline).scaled(-1, 1)
+        if "skill" in metrics:
+            estimates["skill"] = relative_error(data, name, self.baseline).scaled(-1, 1)
         readers = {"label": itemgetter("label"), "prediction": itemgetter(name)}
-        return self.baseline_of(data, {key: one for key, one in estimates.items() if key in metrics}, readers)
+        evaluation = self.baseline_of(data, {key: one for key, one in estimates.items() if key in metrics}, readers)
+        if data is not rows:
+            data.release()
+        return evaluation
 
     def skills(self, evaluation: Evaluation[Any]) -> dict[str, Skill]:
         """Some series and seasons are harder than others, so errors count as worse only if the baseline's are not."""
@@ -169,6 +194,8 @@ class ForecastEvaluator(RegressionEvaluator):
     def notes(self) -> Iterator[Note]:
         yield from (self.note_of("reading", text) for text in self._readings())
         yield from (self.note_of("figures", text) for text in self._limits())
+        if self.model.index == 0:
+            yield Note(topic="baseline", text=DESCRIPTIONS[self.baseline])
         history = self.table.rows.used - sum(map(len, self.table.partitions.values()))
         if history and self.model.index == 0:
             yield Note(
@@ -219,9 +246,21 @@ class ForecastEvaluator(RegressionEvaluator):
                 )
         if not data.reduce(lambda rows: int(rows["window"].any())):
             yield say("With one cutoff, no interval can allow for a shock that hits every series, or the only one.")
-        if len(self.horizons) == MOST_HORIZONS:
+        if len(self._by_horizon) == MOST_HORIZONS:
             yield say("Only the first {count:int} horizons have figures of their own.", count=MOST_HORIZONS)
 
 
-def _at(horizon: int, figures: Mapping[str, IntervalEstimate]) -> ByPoint:
-    return {(name, Point("horizon", horizon)): figure.detached() for name, figure in figures.items()}
+def _horizons(data: Dataset, least: int) -> dict[int, Dataset]:
+    """The rows by their steps ahead, but for groups of under `least`, which could show a row."""
+    steps = np.unique(np.concatenate(data.reduce(lambda rows: [np.unique(rows["horizon"])])))
+    steps = steps[steps > 0][:MOST_HORIZONS]
+    parts = data.split(lambda rows: np.where(rows["horizon"] > 0, steps.searchsorted(rows["horizon"]), len(steps)))
+    return {int(steps[code]): part for code, part in parts.items() if code < len(steps) and len(part) >= least}
+
+
+def _detached(evaluation: Evaluation[Any]) -> Figures:
+    return {name: figure.detached() for name, figure in evaluation.figures.items()}
+
+
+def _at(horizon: int, figures: Figures) -> ByPoint:
+    return {(name, Point("horizon", horizon)): figure for name, figure in figures.items()}

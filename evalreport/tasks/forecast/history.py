@@ -17,7 +17,7 @@ from functools import partial
 import numpy as np
 
 from evalreport.core.errors import InputError
-from evalreport.data.keys import distinct
+from evalreport.data.distinct import distinct
 from evalreport.data.rows import NO_KEY, Array, Columns, Dataset, Rows
 from evalreport.stats.serial_variance import MOST_WINDOWS
 from evalreport.tasks.forecast.known_labels import KnownLabels
@@ -85,7 +85,7 @@ class _Survey:
         timings = rows.derived(Timings.of)
         parts, is_forecast = timings["part"], timings["part"] != _HISTORY
         forecasts = np.bincount(timings.of_row, minlength=len(timings)) * is_forecast
-        series, timing = np.divmod(distinct(rows.units * len(timings) + timings.of_row), len(timings))
+        series, timing = np.divmod(distinct(rows.units * len(timings) + timings.of_row, overwrite=True), len(timings))
         gaps, counts = np.unique(np.diff(timings["time"].take(timing))[series[1:] == series[:-1]], return_counts=True)
         horizons = timings["horizon"] if "horizon" in rows else np.zeros(len(timings))
         part = parts.take(timing)

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport.data.rows import Array, Rows, numbered
+from evalreport.data.distinct import numbered
+from evalreport.data.rows import Array, Rows
 from evalreport.data.search import positions_in
 
 _TABLE_ENTRIES_A_CELL = 8  # a sparser table of series by steps is searched, and not laid out

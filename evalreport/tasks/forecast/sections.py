@@ -20,10 +20,7 @@ _MOST_HORIZONS = 14
 class ForecastSections(RegressionSections):
     policy_titles: ClassVar[Mapping[str, str]] = {**RegressionSections.policy_titles, "quantile": word("Quantile")}
     setting_title = word("Setting")
-    baseline_description = word(
-        "The baseline is the naive forecast: the label at the cutoff. Skill is against the seasonal one where that is "
-        "tougher."
-    )
+    baseline_description = ""  # a note of the result says which of the two it is
     interval_methods = word("by the delta method, from the spread between series and between cutoffs")
 
     def performance_charts(self) -> Plots:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.data.rows import Array, Columns, Rows, numbered
+from evalreport.data.distinct import numbered
+from evalreport.data.rows import Array, Columns, Rows
 
 
 @dataclass(frozen=True)
