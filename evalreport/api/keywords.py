@@ -185,7 +185,7 @@ class AuditOptions(TypedDict, total=False):
     season: Number | None
     """The steps in a season, for the seasonal baseline and MASE. Default: 1."""
     quantile: Columns | None
-    """A quantile of the first model's forecast, as in 0.9=q90."""
+    """A quantile of the model under review, as in 0.9=q90."""
 
     # Survival
     duration: Column | None

@@ -69,6 +69,9 @@ FAULTS = {
     ),
     ("copied-label", "the day before"): lambda frame: _label_at(frame, pl.col("ds") - pl.duration(days=1)),
     ("no-skill", "the label at the cutoff"): lambda frame: _label_at(frame, pl.col("cutoff")),
+    ("no-skill", "a noisy model"): lambda frame: frame.with_columns(
+        pl.col("model") + np.random.default_rng(0).normal(0, 1.2, len(frame))
+    ),
     ("time-leak", "a late cutoff"): lambda frame: frame.with_columns(pl.col("cutoff") + pl.duration(days=1)),
     ("too-good", "the label leaked"): lambda frame: frame.with_columns(
         model=0.98 * pl.col("y") + 0.02 * pl.col("model")

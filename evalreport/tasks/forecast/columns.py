@@ -9,7 +9,7 @@ import polars as pl
 
 from evalreport.core import limits
 from evalreport.core.config import Config
-from evalreport.core.errors import InputError
+from evalreport.core.errors import InputError, quoted
 from evalreport.core.roles import LABEL, PREDICTION, TIME, Reading, Role, RoleKind
 from evalreport.core.task import tasks
 from evalreport.ingest.cells.names import column_key
@@ -17,6 +17,7 @@ from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.layouts import LONE_NAMES, OTHER_PREDICTIONS, is_familiar
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import given_options
+from evalreport.tasks.forecast.names import is_named_as_covariate, is_named_as_model, level_after, level_in
 from evalreport.tasks.forecast.options import ForecastOptions, level_of
 from evalreport.tasks.regression.options import RegressionOptions
 
@@ -25,7 +26,6 @@ CUTOFF = RoleKind("cutoff", Reading.TIME, required=True)
 HORIZON = RoleKind("horizon", Reading.NUMBER, required=True)
 QUANTILE = RoleKind("quantile", Reading.NUMBER, required=True, per_model=True, indexed=True)
 
-PROPHET_LEVELS = {"yhat_lower": 0.1, "yhat_upper": 0.9}  # the ends of its default band
 _USUAL_NAMES = {  # in order of preference
     TIME: ("ds", "target_date", "date", "timestamp", "datetime", "time"),
     SERIES: ("unique_id", "series_id", "series", "item_id"),
@@ -35,7 +35,6 @@ _HORIZON_NAMES = ("horizon", "h", "step")
 _POINT_FORECAST = f"{LONE_NAMES.prediction}|{OTHER_PREDICTIONS}|forecast"
 _NO_MODEL = r"|index|unnamed.*|_*index_level.*|column_\d+|id|fold|window|horizon|h|step|weight"
 _LEAST_FOR_A_COUNTER = 10
-_NUMBER = r"\d+(?:\.\d+)?"
 
 
 def is_backtest(heads: Mapping[str, pl.Series], config: Config) -> bool:
@@ -73,7 +72,7 @@ def quantile_level(role: Role, roles: Roles, config: Config) -> float:
     """The level of a quantile's column: as the user gave it, or as its name says."""
     if role in roles.inferred:
         name = roles.columns[role]
-        level = _level_in(name) or _level_after(roles.columns[Role(PREDICTION, role.model)], name)
+        level = level_in(name) or level_after(roles.columns[Role(PREDICTION, role.model)], name)
     else:
         level = level_of(list(config.of(ForecastOptions).quantile)[role.index])
     assert level
@@ -94,25 +93,23 @@ def _with_first(roles: Roles, kind: RoleKind, usual: tuple[str, ...], heads: Map
 
 
 def _point_forecasts(heads: Mapping[str, pl.Series], config: Config, roles: Roles) -> list[str]:
-    """A column with a usual name, or else the median, or else every column of numbers as in statsforecast's table."""
+    """A column with a usual name, or else the median, or else the models among the columns of numbers."""
     free, stated = _free(heads, roles), config.of(ForecastOptions).quantile
     if usual := [name for key, name in free.items() if re.fullmatch(_POINT_FORECAST, key)]:
         return usual
     medians = [name for text, name in stated.items() if level_of(text) == 0.5]
-    if medians := medians or [name for name in free.values() if _level_in(name) == 0.5]:
+    if medians := medians or [name for name in free.values() if level_in(name) == 0.5]:
         return medians[:1]
 
-    candidates = [
+    numbers = [
         name
         for key, name in free.items()
-        if not (re.fullmatch(_NO_MODEL, key) or is_familiar(name) or _level_in(name))
+        if not (re.fullmatch(_NO_MODEL, key) or is_familiar(name) or level_in(name))
         and not any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in config.feature)
         and _holds_numbers(heads[name], config)
         and not _counts_rows(heads[name])
     ]
-    models = [name for name in candidates if not any(_level_after(other, name) for other in candidates)]
-    if "ds" not in map(column_key, heads):  # then only its quantiles show a column to be a model's
-        models = [name for name in models if any(_level_after(name, other) for other in candidates)]
+    models = _models_among(numbers, list(heads))
     if stated and not models:
         raise InputError(
             "The quantiles have no median. Pass --quantile 0.5=COL, or the point forecast as --prediction."
@@ -120,6 +117,25 @@ def _point_forecasts(heads: Mapping[str, pl.Series], config: Config, roles: Role
     if len(models) > limits.MODELS:
         raise InputError(f"{len(models)} columns could be models; the limit is {limits.MODELS}. Pass --prediction.")
     return models
+
+
+def _models_among(numbers: list[str], columns: list[str]) -> list[str]:
+    """Those with quantiles named after them. Beside `ds`, as in statsforecast's table, a model needs none.
+
+    It must then be named as one, or be the only column that could be one.
+    """
+    points = [name for name in numbers if not any(level_after(other, name) for other in numbers if other != name)]
+    with_quantiles = [name for name in points if any(level_after(name, other) for other in columns if other != name)]
+    if "ds" not in map(column_key, columns):
+        return with_quantiles
+    possible = [name for name in points if name in with_quantiles or not is_named_as_covariate(name)]
+    doubtful = [name for name in possible if not (name in with_quantiles or is_named_as_model(name))]
+    if doubtful and len(possible) > 1:
+        raise InputError(
+            f"The columns {quoted(possible)} could all be models, but {quoted(doubtful)} could as well be among their "
+            "inputs. Pass --prediction for each model, with the one under review first."
+        )
+    return possible
 
 
 def _holds_numbers(head: pl.Series, config: Config) -> bool:
@@ -139,24 +155,7 @@ def _quantile_columns(prediction: Role, heads: Mapping[str, pl.Series], roles: R
     """The columns named after a model, or else, for the first model, those that only name a level. One a level."""
     model = roles.columns[prediction]
     names = [model, *_free(heads, roles).values()]
-    by_level = {level: name for name in names if (level := _level_after(model, name))}
+    by_level = {level: name for name in names if (level := level_after(model, name))}
     if not by_level and not prediction.model:
-        by_level = {level: name for name in names if (level := _level_in(name))}
+        by_level = {level: name for name in names if (level := level_in(name))}
     return [by_level[level] for level in sorted(by_level)]
-
-
-def _level_in(name: str) -> float | None:
-    """The level that a name such as `q10`, `p90`, `quantile_0.9` or `0.9` gives. `q1` may be a quarter, so has none."""
-    found = re.fullmatch(r"(?:q|p|quantile)?_?(0\.\d+)|(?:q|p|quantile)_?(\d\d(?:\.\d+)?)", column_key(name))
-    return level_of(found[1] or f"{found[2]}%") if found else None
-
-
-def _level_after(model: str, name: str) -> float | None:
-    """The level of a column that is named after a model, as `ETS-lo-80`, `ETS-q-10` and `yhat_upper` are."""
-    key, prefix = column_key(name), column_key(model) + "_"
-    if not key.startswith(prefix):
-        return None
-    ending = key.removeprefix(prefix)
-    if band := re.fullmatch(rf"(lo|hi)_({_NUMBER})", ending):
-        return level_of(str(0.5 + float(band[2]) / (200 if band[1] == "hi" else -200)))
-    return 0.5 if ending == "median" else PROPHET_LEVELS.get(key) or _level_in(ending.replace("ql", "q"))

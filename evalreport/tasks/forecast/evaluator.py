@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.evaluator import AuditContext
 from evalreport.analysis.periods import day_of
 from evalreport.analysis.skill import Skill, skill_of
-from evalreport.core.messages import Text, say, word
+from evalreport.core.messages import say, word
 from evalreport.core.result import Alternative, Note, Point, Series
 from evalreport.core.task import BASELINE
 from evalreport.data.model import Model
@@ -23,17 +23,19 @@ from evalreport.stats import forecasts
 from evalreport.stats.estimate import Estimate, undefined
 from evalreport.stats.intervals import IntervalEstimate, with_intervals
 from evalreport.stats.residuals import Errors
-from evalreport.tasks.forecast.baselines import DESCRIPTIONS, TITLES, relative_error, rows_with, toughest, where_known
-from evalreport.tasks.forecast.conventions import ForecastConventions, along
+from evalreport.tasks.forecast.baselines import DESCRIPTIONS, TITLES, relative_error, toughest, where_known
+from evalreport.tasks.forecast.conventions import ForecastConventions
 from evalreport.tasks.forecast.costs import Trial, cheapest_quantile
 from evalreport.tasks.forecast.evidence import ForecastEvidence
 from evalreport.tasks.forecast.inputs import ForecastBinding
+from evalreport.tasks.forecast.readings import limits, readings
 from evalreport.tasks.regression.evaluator import RegressionEvaluator, labels_of
 
-MOST_HORIZONS = 400
+_MOST_HORIZONS = 400
 _LEAST_SERIES = 5  # for a chart of their skills
 _NO_SCALE = word("no train rows give a series’ history")
 _NO_QUANTILES = word("there are no quantiles")
+_OTHER_LEVELS = word("its quantiles are at other levels than those of the model under review")
 _NO_LABEL_AT_CUTOFF = word("no row gives a label at the cutoff")
 _OF_BASELINES_BY_HORIZON = ("n", "mae", "rmse", "mase", "wape")
 ByPoint = dict[tuple[str, Point], IntervalEstimate]
@@ -51,6 +53,7 @@ class ForecastEvaluator(RegressionEvaluator):
         super().__init__(context, model)
         assert isinstance(self.table.binding, ForecastBinding)
         self.quantiles = self.table.binding.quantiles[model.index]
+        self._reviewed_levels = list(self.table.binding.quantiles[0])
 
     @cached_property
     def baseline(self) -> str:
@@ -90,10 +93,18 @@ class ForecastEvaluator(RegressionEvaluator):
         estimates = self._of_errors(errors, self.column) | {
             "skill": relative.scaled(-1, 1),
             "relative_mae": relative,
-            "pinball": forecasts.average([*losses.values()]) if losses else undefined(_NO_QUANTILES),
+            "pinball": self._mean_pinball([*losses.values()]),
         }
         evidence = ForecastEvidence(errors, data, self.column, self.baseline, self.quantiles)
         return self.evaluation_of(data, evidence, estimates), losses
+
+    def _mean_pinball(self, losses: list[Estimate]) -> Estimate:
+        """Means over different levels cannot be compared, so a rival with other levels has none."""
+        if not losses:
+            return undefined(_NO_QUANTILES)
+        if self._reviewed_levels and self._reviewed_levels != list(self.quantiles):
+            return undefined(_OTHER_LEVELS)
+        return forecasts.average(losses)
 
     def _of_errors(self, errors: Errors, column: str) -> dict[str, Estimate]:
         mase = forecasts.mase(errors.data, column, _NO_SCALE)
@@ -181,19 +192,18 @@ class ForecastEvaluator(RegressionEvaluator):
     # For the report
 
     def series(self) -> Iterator[Series]:
-        partition, evidence = self.table.eval_partition, self._evidence
+        partition, evidence = self.table.eval_partition, cast(ForecastEvidence, self.evaluation.evidence)
         yield self.series_of("residuals", partition, evidence.error_histogram())
         if evidence.series_skills.series >= _LEAST_SERIES:
             yield self.series_of("series_skill", partition, evidence.series_skills.bars())
 
-    @property
-    def _evidence(self) -> ForecastEvidence:
-        assert isinstance(self.evaluation.evidence, ForecastEvidence)
-        return self.evaluation.evidence
-
     def notes(self) -> Iterator[Note]:
-        yield from (self.note_of("reading", text) for text in self._readings())
-        yield from (self.note_of("figures", text) for text in self._limits())
+        evaluation = cast(Evaluation[ForecastEvidence], self.evaluation)
+        yield from (self.note_of("reading", text) for text in readings(evaluation))
+        yield from (self.note_of("figures", text) for text in limits(evaluation))
+        if len(self._by_horizon) == _MOST_HORIZONS:
+            text = say("Only the first {count:int} horizons have figures of their own.", count=_MOST_HORIZONS)
+            yield self.note_of("figures", text)
         if self.model.index == 0:
             yield Note(topic="baseline", text=DESCRIPTIONS[self.baseline])
         history = self.table.rows.used - sum(map(len, self.table.partitions.values()))
@@ -211,49 +221,11 @@ class ForecastEvaluator(RegressionEvaluator):
             text = say("No quantile is recommended: that takes quantiles, and validation rows or earlier cutoffs.")
             yield self.note_of("threshold", text)
 
-    def _readings(self) -> Iterator[Text]:
-        """What the figures say, in words."""
-        evaluation, spread = self.evaluation, self._evidence.series_skills
-        if skill := evaluation["skill"]:
-            values = {"share": abs(skill.value), "baseline": TITLES[self.baseline]}
-            if skill.value > 0:
-                yield say("The errors are {share:pct} smaller than those of {baseline:word}.", **values)
-            else:
-                yield say("The errors are {share:pct} larger than those of {baseline:word}.", **values)
-            if spread.series > 1:
-                yield say(
-                    "It does better in {better:int} of {count:int} series.", better=spread.better, count=spread.series
-                )
-        if len(errors := along(evaluation, "horizon", "mae")) > 1:
-            yield say(
-                "MAE is {first} at {near:step|steps} ahead, and {last} at {far:step|steps}.",
-                near=min(errors),
-                first=errors[min(errors)],
-                far=max(errors),
-                last=errors[max(errors)],
-            )
-
-    def _limits(self) -> Iterator[Text]:
-        """Which rows some figures leave out, and what the intervals cannot allow for."""
-        data = self.evaluation.data
-        for key, title in (TITLES | {"scale": self.specs["mase"].title}).items():
-            if 0 < (rows := rows_with(data, key)) < len(data):
-                yield say(
-                    "For want of history, {what:word} covers only {rows:int} of {total:row|rows}.",
-                    what=title,
-                    rows=rows,
-                    total=len(data),
-                )
-        if not data.reduce(lambda rows: int(rows["window"].any())):
-            yield say("With one cutoff, no interval can allow for a shock that hits every series, or the only one.")
-        if len(self._by_horizon) == MOST_HORIZONS:
-            yield say("Only the first {count:int} horizons have figures of their own.", count=MOST_HORIZONS)
-
 
 def _horizons(data: Dataset, least: int) -> dict[int, Dataset]:
     """The rows by their steps ahead, but for groups of under `least`, which could show a row."""
     steps = np.unique(np.concatenate(data.reduce(lambda rows: [np.unique(rows["horizon"])])))
-    steps = steps[steps > 0][:MOST_HORIZONS]
+    steps = steps[steps > 0][:_MOST_HORIZONS]
     parts = data.split(lambda rows: np.where(rows["horizon"] > 0, steps.searchsorted(rows["horizon"]), len(steps)))
     return {int(steps[code]): part for code, part in parts.items() if code < len(steps) and len(part) >= least}
 

@@ -20,6 +20,7 @@ from evalreport.ingest.schema import decoders
 from evalreport.tasks.forecast import columns
 from evalreport.tasks.forecast.columns import CUTOFF, HORIZON, QUANTILE, SERIES
 from evalreport.tasks.forecast.history import with_history
+from evalreport.tasks.forecast.names import PROPHET_LEVELS, level_after
 from evalreport.tasks.forecast.options import ForecastOptions
 from evalreport.tasks.regression.inputs import RegressionInputs
 
@@ -101,10 +102,23 @@ class ForecastInputs(TaskInputs):
                 f"{table.place(Role(CUTOFF))} and {roles.columns[Role(TIME)]!r} must both hold dates, or both plain "
                 "numbers. If it counts steps ahead, pass it as --horizon."
             )
+        yield from self._quantiles_of_other_models()
         if roles.has(ENTITY):
             yield "--entity is not for a forecast, whose series are its entities. Pass the column as --series."
         if roles.stated(FOLD):
             yield "--fold is not for a forecast, whose cutoffs are its folds. Drop it, or pass the column as --slice."
+
+    def _quantiles_of_other_models(self) -> Iterator[str]:
+        roles = self.table.roles
+        models = [roles.columns[role] for role in roles.of(PREDICTION)]
+        for column in self.table.config.of(ForecastOptions).quantile.values():
+            owners = [model for model in models if level_after(model, column)]
+            if owners and models[0] not in owners:
+                yield (
+                    f"--quantile is for the model under review, {models[0]!r}, and {column!r} is named after "
+                    f"{owners[0]!r}. Drop it, since such names are read by themselves, or pass --prediction "
+                    f"{owners[0]} first."
+                )
 
     def _guesses(self) -> Iterator[Text]:
         roles = self.table.roles
@@ -115,5 +129,5 @@ class ForecastInputs(TaskInputs):
                 names=some(models),
             )
         guessed = (column_key(roles.columns[role]) for role in roles.of(QUANTILE) if role in roles.inferred)
-        if not columns.PROPHET_LEVELS.keys().isdisjoint(guessed):
+        if not PROPHET_LEVELS.keys().isdisjoint(guessed):
             yield say("The band is taken to be Prophet’s default, of 80%. Pass --quantile if it is another.")

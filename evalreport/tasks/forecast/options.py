@@ -27,7 +27,7 @@ class ForecastOptions(Options):
         "N", "The steps in a season, for the seasonal baseline and MASE.", 1
     )
     quantile: Annotated[dict[str, Name], BeforeValidator(as_pairs)] = option(
-        "LEVEL=COL", "A quantile of the first model's forecast, as in 0.9=q90.", {}
+        "LEVEL=COL", "A quantile of the model under review, as in 0.9=q90.", {}
     )
 
     def conflicts(self) -> Iterator[str]:

@@ -1,10 +1,14 @@
 """The shared checks that a backtest decides in its own way. Each gets the cut-offs of the check that it stands for."""
 
+import math
+
 from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed
 from evalreport.checks.shared import no_holdout as shared
 from evalreport.core.messages import Text, say
 from evalreport.tasks.forecast.baselines import TITLES
 from evalreport.tasks.forecast.checks import COPY, NEEDS_HISTORY, ForecastContext
+
+_LARGE = 0.1  # a gain or a loss, as a share of the baseline's MAE
 
 
 def no_holdout(case: ForecastContext) -> CheckReturn:
@@ -27,35 +31,50 @@ def time_leak(case: ForecastContext) -> CheckReturn:
 
 
 def no_skill(case: ForecastContext, *, margin: float, alpha: float) -> CheckReturn:
-    """The model must beat the tougher of the naive and the seasonal forecast, in absolute or in squared error."""
-    evidence, absolute = case.evidence, case.figure("relative_mae")
+    """The model must beat the tougher of the naive and the seasonal forecast, in absolute or in squared error.
+
+    A short backtest seldom proves a gain, and a good model sometimes loses one by chance. Neither is an alarm.
+    """
+    evidence = case.evidence
     if not evidence.baseline_rows:
         return NEEDS_HISTORY
-    ratios = ((absolute, 1 - margin), (evidence.relative_mse, (1 - margin) ** 2))
-    if any(ratio.value < most and ratio.p_below(1) < alpha for ratio, most in ratios):
+    absolute, most = case.figure("relative_mae"), 1 - margin
+    if absolute.value < most and absolute.p_below(1) < alpha:
+        return Passed()
+    squared = evidence.relative_mse
+    if squared.value < most**2 and squared.p_below(1) < alpha:
         return Passed()
 
-    baseline = TITLES[evidence.baseline]
-    if absolute:
-        seen = say(
-            "MAE is {ratio} times that of {baseline:word} ({low} to {high}).",
-            ratio=absolute.value,
-            low=absolute.low,
-            high=absolute.high,
-            baseline=baseline,
-        )
-    else:
-        seen = say("On these rows {baseline:word} never errs.", baseline=baseline)
-    if any(ratio.value < 1 and not ratio.low > most for ratio, most in ratios):
-        why = say("These rows do not show that it is better than a rule that repeats an earlier label.")
-        fix, spread = say("Backtest on more cutoffs."), evidence.series_skills
-        if absolute.value < 1 - margin and spread.p_of_majority < alpha:
-            why = say("It does better in most series, but they may all have had the same luck at these few cutoffs.")
-            return Flag(seen, why, fix, "info", "series")
+    seen, baseline = _against_baseline(case), TITLES[evidence.baseline]
+    has_gain = absolute.value < most or squared.value < most**2
+    if not has_gain and (not absolute or absolute.low > most):
+        why = say("A rule that repeats an earlier label does as well.")
+        fix = say("Use {baseline:word} until a model beats it.", baseline=baseline)
+        return Flag(_with_cause(seen, case), why, fix, chart="horizons")
+    fix = say("Backtest on more cutoffs.")
+    if not has_gain and (absolute.value > 1 + _LARGE or absolute.low > 1 - _LARGE):
+        why = say("On these rows a rule that repeats an earlier label does as well, though that may be chance.")
         return Flag(_with_cause(seen, case), why, fix, "warning", "horizons")
-    why = say("A rule that repeats an earlier label does as well.")
-    fix = say("Use {baseline:word} until a model beats it.", baseline=baseline)
-    return Flag(_with_cause(seen, case), why, fix, chart="horizons")
+    if absolute.value < most and evidence.series_skills.p_of_majority < alpha:
+        why = say("It does better in most series, but they may all have had the same luck at these few cutoffs.")
+        return Flag(seen, why, fix, "info", "series")
+    why = say("These cutoffs are too few to tell it from a rule that repeats an earlier label.")
+    return Flag(seen, why, fix, "info", "horizons")
+
+
+def _against_baseline(case: ForecastContext) -> Text:
+    ratio, baseline = case.figure("relative_mae"), TITLES[case.evidence.baseline]
+    if not ratio:
+        return say("On these rows {baseline:word} never errs.", baseline=baseline)
+    if math.isnan(ratio.low):
+        return say("MAE is {ratio} times that of {baseline:word}.", ratio=ratio.value, baseline=baseline)
+    return say(
+        "MAE is {ratio} times that of {baseline:word} ({low} to {high}).",
+        ratio=ratio.value,
+        low=ratio.low,
+        high=ratio.high,
+        baseline=baseline,
+    )
 
 
 def _with_cause(seen: Text, case: ForecastContext) -> Text:

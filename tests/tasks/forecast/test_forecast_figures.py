@@ -133,3 +133,44 @@ def test_the_cheapest_quantile_is_chosen_on_earlier_cutoffs_and_priced_on_later_
     assert chosen.setting == 0.9
     assert chosen.figures["cost"].value == close(np.maximum(9 * errors, -errors).sum())
     assert stored.saving.low > 0
+
+
+def with_weekly_cycle(frame):
+    cycle = 5 * pl.col("ds").dt.weekday()
+    return frame.with_columns(pl.col("y", "model", "model-lo-80", "model-hi-80") + cycle)
+
+
+def test_the_baseline_of_gates_and_look_ups_is_the_tougher_one():
+    frame = with_weekly_cycle(table()).with_columns(pl.col("model") + 3)
+    result = audit(frame, season=7, require=["mae<baseline"])
+    seasonal, naive = (result.figure("mae", model=f"baseline:{name}").value for name in ("seasonal", "naive"))
+    assert seasonal < result.figure("mae").value < naive
+    assert not result.gates[0].passed
+    assert result.figure("mae", model="baseline").value == seasonal
+
+
+def test_a_season_with_a_gap_goes_back_to_its_latest_known_label():
+    days = [*range(4), *range(5, 9)]
+    history = pl.DataFrame({"ds": days, "y": [10.0 * day for day in days], "partition": "train"})
+    test = pl.DataFrame({"ds": [12, 13], "cutoff": 7, "y": 500.0, "yhat": 490.0, "partition": "test"})
+    result = audit(pl.concat([history, test], how="diagonal"), season=4)
+    assert result.figure("mae", model="baseline:seasonal").value == 500 - (0 + 50) / 2
+
+
+def test_series_far_apart_in_time_have_the_figures_of_series_side_by_side():
+    frame = table(cutoffs=1)
+    apart = frame.with_columns(pl.col("ds", "cutoff") + pl.duration(days=70 * pl.col("unique_id")))
+    found, expected = (every_figure(audit(rows, season=7)) for rows in (apart.sample(fraction=1, shuffle=True), frame))
+    assert found == close(expected)
+
+
+def test_a_cutoff_with_no_baseline_lends_no_certainty_to_the_skill():
+    skill = audit(table(series=1, cutoffs=2).filter(IS_TEST)).figure("skill")
+    assert (skill.value is not None, skill.low) == (True, None)
+
+
+def test_a_gain_that_a_short_backtest_cannot_prove_is_no_alarm():
+    results = [audit(table(seed, series=1, cutoffs=8, stride=4)) for seed in range(20)]
+    severities = [finding.severity for result in results for finding in result.findings if finding.id == "no-skill"]
+    assert severities.count("info") > 10
+    assert len(severities) - severities.count("info") <= 1

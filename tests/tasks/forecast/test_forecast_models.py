@@ -5,7 +5,7 @@ import pytest
 from specimens import forecast
 from support import close
 
-from evalreport import audit
+from evalreport import InputError, audit
 
 
 @pytest.mark.parametrize("quantile", [None, {"0.1": "low", "0.9": "high"}])
@@ -24,3 +24,44 @@ def test_each_stacked_model_has_the_figures_of_its_own_audit(quantile):
 
 def test_a_column_that_counts_the_rows_is_no_model():
     assert audit(forecast.table(0, 600).with_row_index("line")).models == ["model"]
+
+
+POINTS = forecast.table(0, 600).drop("model-lo-80", "model-hi-80")
+
+
+def with_columns_named(*names):
+    return POINTS.with_columns(**{name: pl.col("model") + more for more, name in enumerate(names)}).drop("model")
+
+
+@pytest.mark.parametrize(
+    ("columns", "models"),
+    [
+        (["AutoETS", "SeasonalNaive", "CrostonSBA", "WindowAverage", "RWD", "SESOpt", "MSTL", "GARCH(1,1)"], None),
+        (["LGBMRegressor", "LinearRegression", "NHITS", "PatchTST", "TiDE", "model_2"], None),
+        (["mine"], None),
+        (["price", "AutoARIMA", "is_promo"], ["AutoARIMA"]),
+        (["sell_price", "mine"], ["mine"]),
+        (["NHITS-median", "NHITS-lo-80", "NHITS-hi-80"], ["NHITS-median"]),
+        (["a", "a-lo-80", "b", "b-lo-80"], ["a", "b"]),
+    ],
+)
+def test_models_are_told_from_covariates_by_their_names_or_quantiles(columns, models):
+    assert audit(with_columns_named(*columns)).models == (models or columns)
+
+
+@pytest.mark.parametrize("columns", [["footfall", "AutoETS"], ["AutoETS", "tickets"], ["temp_forecast", "Naive"]])
+def test_a_column_that_may_be_a_covariate_is_asked_about(columns):
+    with pytest.raises(InputError, match="could as well be among their inputs"):
+        audit(with_columns_named(*columns))
+
+
+def test_a_stated_quantile_that_is_named_after_a_rival_is_refused():
+    with pytest.raises(InputError, match="is named after 'ETS'"):
+        audit(with_columns_named("ARIMA", "ETS", "ETS-hi-80"), quantile={0.9: "ETS-hi-80"})
+
+
+def test_pinball_losses_over_different_levels_are_not_compared():
+    result = audit(with_columns_named("a", "a-hi-80", "b", "b-hi-95"))
+    assert "other levels" in result.figure("pinball", model="b").reason
+    assert result.figure("pinball", model="b", level=0.975).value > 0
+    assert "pinball" not in {one.name for one in result.comparisons}
