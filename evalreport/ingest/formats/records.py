@@ -129,16 +129,14 @@ def _unwrapped(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _as_json(text: bytes) -> bytes:
     """The text with null for NaN, and with infinity as a word, which is refused later with its line."""
-
-    def needs_mending(text: bytes) -> bool:
-        return b"NaN" in text or b"Infinity" in text
+    whole = pl.Series([text]).bin  # Polars searches many times faster than Python
+    if not (whole.contains(b"NaN").item() or whole.contains(b"Infinity").item()):
+        return text
 
     def mended(line: bytes) -> bytes:
         return _NOT_JSON.sub(lambda found: found[1] or (b"null" if found[2] else b'"inf"'), line)
 
-    if not needs_mending(text):
-        return text
-    return b"\n".join(mended(line) if needs_mending(line) else line for line in text.split(b"\n"))
+    return b"\n".join(mended(line) if b"NaN" in line or b"Infinity" in line else line for line in text.split(b"\n"))
 
 
 def _unreadable(
