@@ -6,7 +6,8 @@ import pytest
 from evalreport import cli
 from evalreport.data import batches
 from evalreport.ingest import readers
-from evalreport.ingest.formats import query, text, typed
+from evalreport.ingest.databases import query
+from evalreport.ingest.formats import text, typed
 from evalreport.ingest.joins import pairing
 
 

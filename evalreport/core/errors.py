@@ -18,6 +18,11 @@ class SetupError(RuntimeError):
     """The machine lacks something that the job needs."""
 
 
+def lacking_extra(work: str, extra: str) -> SetupError:
+    """The error for work whose optional dependencies are not installed."""
+    return SetupError(f"{work} needs the {extra} extra: in the project's folder, pip install '.[{extra}]'")
+
+
 def refuse(problems: Iterable[str]) -> None:
     """Raise one error that lists all the problems, if there are any."""
     found = list(dict.fromkeys(problems))

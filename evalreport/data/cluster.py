@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evalreport.core.errors import SetupError
+from evalreport.core.errors import SetupError, lacking_extra
 from evalreport.core.redaction import redacted
 from evalreport.data.batches import Divide, Part
 from evalreport.data.rows import Columns, merged
@@ -107,7 +107,7 @@ def cluster(address: str) -> Iterator[ClusterStore]:
     try:
         import distributed
     except ImportError as error:
-        raise SetupError("--scheduler needs the dask extra: in the project's folder, pip install '.[dask]'") from error
+        raise lacking_extra("--scheduler", "dask") from error
     try:
         client = distributed.Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:

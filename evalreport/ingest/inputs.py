@@ -26,8 +26,7 @@ class Fit(IntEnum):
     POSSIBLE = 1  # nothing rules the task out
     LIKELY = 2  # the cells look like the task's
     CERTAIN = 3  # an option or a column that only this task has
-    NAMED = 4  # the task has recognised the table by its columns' names, and no option is against it
-    DECISIVE = 4  # the same, for a task that also takes the options which make another certain
+    DECISIVE = 4  # the task has recognised the table, or has its own option beside those that make another certain
 
 
 class TaskInputs:

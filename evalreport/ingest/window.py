@@ -57,7 +57,7 @@ def means_test(value: str, config: Config) -> bool:
     """Whether this value of a partition column marks the test rows."""
     stated = {class_key(raw): partition for raw, partition in config.partition_value.items()}
     known = partition_word(value)
-    return stated.get(class_key(value), known[1] if known else None) == "test"
+    return stated.get(class_key(value), known.partition if known else None) == "test"
 
 
 def are_audited(block: ParsedBlock, config: Config) -> Array:

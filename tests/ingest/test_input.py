@@ -275,6 +275,8 @@ def test_layouts(columns):
         ('y_true,y_pred\na,a\nb,"b\nc,c\na,b\n', {}, ["line 3", "quote"]),
         ("y_true,y_score\n1,0,9\n0,0,2\n", {}, ["line 2", "more fields"]),
         ('{"y_true": 1, "y_score": 0.5}\n\n{"y_true": 0, "y_score": "x"}\n', {}, ["line 3"]),
+        ("[]", {}, ["is empty"]),
+        ("{}\n{}\n", {}, ["is empty"]),
         ('{"y_true": 1, "y_score": 0.5}\n{"y_true": 0,\n', {}, ["line 2", "not JSON"]),
         (gzip.compress(CSV.encode())[:-30], {}, ["cannot be read"]),
         (written(CLEAN.write_parquet)[:-30], {}, ["cannot be read"]),

@@ -100,3 +100,12 @@ def test_labels_that_never_come_warn_when_they_are_many_or_differ(share, of_high
     rows = rows.sort("y_score", descending=True) if of_high_scores else rows
     rows = rows.with_columns(pl.when(pl.int_range(2_000) >= share * 2_000).then("y_true"))
     assert outcome(audit(rows), "rows-excluded").severity == severity
+
+
+def test_folders_may_date_a_bare_list_of_ids(tmp_path):
+    positives = LABELS.filter(y_true=1).select("id")
+    for day, ids in (("2024-02-01", positives), ("2024-03-01", LABELS.select("id"))):
+        (tmp_path / f"known={day}").mkdir()
+        ids.write_parquet(tmp_path / f"known={day}" / "ids.parquet")
+    options = {"id": "id", "label_time": "known", "default_label": 0, "as_of": "2024-02-15"}
+    assert values(audit(LOG, labels=tmp_path, **options)) == close(EXPECTED)

@@ -1,5 +1,6 @@
 """Queries on SQLite, and on a real PostgreSQL and a real MariaDB started here on loopback."""
 
+import gzip
 import os
 import sqlite3
 import subprocess
@@ -269,3 +270,9 @@ def test_sqlite_needs_no_query_for_its_only_table(script, tmp_path):
 def test_sqlite_says_what_is_unclear(script, query, words, tmp_path):
     with pytest.raises(InputError, match=words):
         audit(sqlite_file(tmp_path, script), query=query)
+
+
+def test_a_compressed_database_is_refused_with_the_fix(tmp_path):
+    (tmp_path / "scores.db.gz").write_bytes(gzip.compress(sqlite_file(tmp_path).read_bytes()))
+    with pytest.raises(InputError, match="plain file on the disk"):
+        audit(tmp_path / "scores.db.gz")

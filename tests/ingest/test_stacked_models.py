@@ -102,3 +102,10 @@ def test_what_cannot_be_paired_is_refused_with_its_line(tmp_path):
     assert audit(pl.concat([first, second, retry]), **STACKED, **window).rows.used == 70
     with pytest.raises(InputError, match=r"no model '2'.*1\.10"):
         audit(first, **STACKED | {"model": "2"})
+
+
+def test_folders_may_name_the_models_in_another_letter_case(tmp_path):
+    for model in two_models():
+        (folder := tmp_path / f"Version={model['version'][0]}").mkdir()
+        model.drop("version").write_parquet(folder / "log.parquet")
+    assert sorted(audit(tmp_path, **STACKED).models) == ["1.1", "1.10"]

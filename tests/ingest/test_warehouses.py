@@ -62,7 +62,8 @@ def test_a_job_runs_again_for_a_new_version_only(command, tmp_path):
 def duckdb_file(folder, script=""):
     with closing(duckdb.connect(folder / "scores.db")) as connection:
         connection.register("given", TABLE)
-        connection.execute("CREATE SCHEMA ml; CREATE TABLE ml.scores AS SELECT *, now() AS at, uuid() AS id FROM given")
+        others = "now() AS at, uuid() AS id, INTERVAL 1 DAY AS waited"
+        connection.execute(f"CREATE SCHEMA ml; CREATE TABLE ml.scores AS SELECT *, {others} FROM given")
         connection.execute(script)
     return folder / "scores.db"
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from evalreport.ingest.cells.keys import is_text
 from evalreport.ingest.cells.names import SPACES, TWO_CLASS_WORDS
 
 _DIGITS = {
@@ -13,7 +14,7 @@ def answers_as_digits(cells: pl.Series) -> pl.Series:
     """The cells with 1 for true or yes, and 0 for false or no. Any other stays as it is."""
     if cells.dtype == pl.Boolean:
         return cells.cast(pl.Int8)
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not is_text(cells):
         return cells
     cells = cells.cast(pl.String)
     spelled = {cell: cell.strip(SPACES).casefold() for cell in cells.unique().drop_nulls()}

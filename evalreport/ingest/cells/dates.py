@@ -22,15 +22,26 @@ _CLOCK = (
     r"\s*(?:z|utc|gmt|(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
 _DATE = r"^(?P<a>\d{1,4}|m\d\d)[-/., ]+(?P<b>\d{1,4}|m\d\d)(?:[-/., ]+(?P<c>\d{1,4}))?\.?" + _CLOCK
+_ISO = r"^\d{4}-\d\d-\d\d[t ]\d\d:\d\d:\d\d(\.\d+)?z?$"  # the one spelling that comes by millions
 _ORDERS = {"ymd": "abc", "dmy": "cba", "mdy": "cab"}  # where the year, month and day stand
 
 
-def to_moments(cells: pl.Series, order: str | None) -> tuple[Parsed, bool]:
-    """Seconds since 1970, and True; or the cells' plain numbers, which `Clock` interprets, and False."""
+@dataclass(frozen=True)
+class Moments:
+    """A column of times."""
+
+    values: Array  # NaN where missing
+    faults: dict[str, Array]  # as in `Parsed`
+    are_dates: bool  # the values are seconds since 1970; else they are the cells' plain numbers, which need a `Clock`
+
+
+def to_moments(cells: pl.Series, order: str | None) -> Moments:
+    """The cells as times. `order` is the user's order of day, month and year."""
     if cells.dtype in (pl.Date, pl.Datetime):
-        return _plausible(Parsed(_seconds(cells), {})), True
+        found = _plausible(Parsed(_seconds(cells), {}))
+        return Moments(found.values, found.faults, are_dates=True)
     if cells.dtype.is_numeric():
-        return Parsed(cells.cast(pl.Float64).to_numpy(), {}), False
+        return Moments(cells.cast(pl.Float64).to_numpy(), {}, are_dates=False)
     cells = cells.cast(pl.String)
     distinct = cells.unique().drop_nulls()
     text = distinct.str.strip_chars(SPACES).str.to_lowercase()
@@ -40,13 +51,15 @@ def to_moments(cells: pl.Series, order: str | None) -> tuple[Parsed, bool]:
     found = _plausible(_from_text(text, order)) if dated else Parsed(numbers.to_numpy(), {})
     codes = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
     faults = {fault: np.flatnonzero(np.isin(codes, wrong)) for fault, wrong in found.faults.items()}
-    return Parsed(np.append(found.values, np.nan)[codes], faults), dated
+    return Moments(np.append(found.values, np.nan)[codes], faults, dated)
 
 
 def _seconds(moments: pl.Series) -> Array:
-    unit = {"ms": 1e3, "us": 1e6, "ns": 1e9}[moments.dtype.time_unit] if isinstance(moments.dtype, pl.Datetime) else 0
+    """Dates, or dates with times, as seconds since 1970."""
     ticks = moments.to_physical().cast(pl.Float64).to_numpy()
-    return ticks / unit if unit else ticks * DAY
+    if isinstance(moments.dtype, pl.Datetime):
+        return ticks / {"ms": 1e3, "us": 1e6, "ns": 1e9}[moments.dtype.time_unit]
+    return ticks * DAY
 
 
 def _plausible(moments: Parsed) -> Parsed:
@@ -96,9 +109,8 @@ def _from_digits(numbers: Array) -> Array:
 
 
 def _from_text(text: pl.Series, order: str | None) -> Parsed:
-    if text.str.contains(
-        r"^\d{4}-\d\d-\d\d[t ]\d\d:\d\d:\d\d(\.\d+)?z?$"
-    ).all():  # the one spelling that comes by millions
+    """Lower-case dates as seconds, under the reading that fits the most. Where two fit and differ, that is a fault."""
+    if text.str.contains(_ISO).all():
         iso = text.str.strip_suffix("z").str.replace("t", " ").str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
         readings = [_seconds(iso)]
     else:
@@ -157,6 +169,8 @@ def _readings(text: pl.Series, order: str | None) -> list[Array]:
 
 
 def _moment(guess: str) -> pl.Expr:
+    """Seconds since 1970, from the groups of `_DATE`. `guess` is the order where a date does not show its own."""
+
     def number(name: str) -> pl.Expr:
         return pl.col(name).str.strip_prefix("m").cast(pl.Float64)
 

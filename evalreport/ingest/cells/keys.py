@@ -1,4 +1,4 @@
-"""Ids as 64-bit numbers."""
+"""Any cells as text, and ids as 64-bit numbers."""
 
 import polars as pl
 
@@ -7,6 +7,11 @@ from evalreport.ingest.cells.names import MISSING_WORDS, SPACES
 
 _MISSING = [form for word in MISSING_WORDS for form in (word, word.upper(), word.title())] + ["NaN"]
 _UUID = r"^(.{8})(.{4})(.{4})(.{4})(.{12})$"
+
+
+def is_text(cells: pl.Series) -> bool:
+    """Whether the cells are words, however they are stored."""
+    return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
 
 
 def to_text(cells: pl.Series) -> pl.Series:

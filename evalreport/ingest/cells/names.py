@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from evalreport.core.partitions import Partition
@@ -42,6 +43,7 @@ _PARTITION_WORDS: dict[str, tuple[Partition, str]] = {
 }
 
 
+@lru_cache(1 << 12)
 def column_key(name: str) -> str:
     """A name without letter case, accents or the difference between spaces, hyphens and underscores."""
     plain = unicodedata.normalize("NFKD", name.strip(SPACES).casefold())
@@ -113,10 +115,15 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", column_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)))
 
 
-def partition_word(spelling: str) -> tuple[str, Partition] | None:
-    """The word that a value is a form of, and the partition that it means."""
+class PartitionWord(NamedTuple):
+    word: str  # in its plain form, such as `holdout`
+    partition: Partition  # that it means
+
+
+def partition_word(spelling: str) -> PartitionWord | None:
+    """The word for a partition that a value is a form of, if any."""
     key = re.sub(r"_?(set|data|split)$|^(conjunto|datos)_de_", "", column_key(spelling))
     for word, (partition, forms) in _PARTITION_WORDS.items():
         if re.fullmatch(forms, key):
-            return word, partition
+            return PartitionWord(word, partition)
     return None

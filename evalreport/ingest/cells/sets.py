@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from evalreport.ingest.cells.keys import is_text
 from evalreport.ingest.cells.names import tidied
 
 # For each separator, how many combinations show sets of labels. Ordinary names share words too, so spaces need more.
@@ -89,7 +90,7 @@ def are_indicators(lists: list[list[str]]) -> bool:
 
 def holds_sets(cells: pl.Series) -> bool:
     """Whether a column's first cells are sets of labels."""
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not is_text(cells):
         return False
     sample = cells.head(_SAMPLE_ROWS).cast(pl.String).drop_nulls().unique().to_list()
     return all(map(is_bracketed, sample)) or separator_of(sample) is not None

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from evalreport.data.rows import Array
+from evalreport.ingest.cells.keys import is_text
 
 _FEW = 8  # up to this many values, comparing the cells with each is quicker than hashing them
 _SAMPLE_ROWS = 2_000
@@ -47,7 +48,7 @@ def to_words(cells: pl.Series, most: int) -> Words | None:
     if len(distinct) > most:
         return None
     names = distinct.cast(pl.String)
-    if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+    if is_text(cells):
         codes = cells.cast(pl.Enum(names)).to_physical()
     else:
         codes = cells.replace_strict(distinct, pl.arange(len(distinct), eager=True), default=None)

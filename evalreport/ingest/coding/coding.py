@@ -1,6 +1,5 @@
 """The second pass: a parsed block becomes validated rows by partition, and every row left out is accounted for."""
 
-import datetime as dt
 import math
 import zlib
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from evalreport.ingest.profiling.profile import ParsedBlock
 from evalreport.ingest.profiling.profiled import ProfiledTable
 from evalreport.ingest.schema.decoders import MISSING_CODE
 from evalreport.ingest.schema.schema import Schema
-from evalreport.ingest.window import is_outside
+from evalreport.ingest.window import is_outside, start_of, window_of
 
 _TRAIN, _TEST = PARTITIONS.index("train"), PARTITIONS.index("test")
 _LEFT_OUT = NO_PARTITION + 1
@@ -155,14 +154,13 @@ class _RowSorter:
 
     def apply_window(self, times: Array, config: Config, windowed: bool) -> None:
         """Measures how fresh the rows are. With a window, leaves out test rows beyond it, and rows too young."""
-        today = (config.day - dt.date(1970, 1, 1)).days
-        tomorrow = (today + 1) * DAY
+        tomorrow = window_of(config).high
         measured = times[self.partition == _TEST] if windowed else times
         self.accounting.times = self.accounting.past_times = Extent.of(measured)
         if self.accounting.times.high >= tomorrow:
             self.accounting.past_times = Extent.of(measured[measured < tomorrow])
         if windowed:
-            age = today - np.floor(times / DAY)
+            age = start_of(config.day) // DAY - np.floor(times / DAY)
             self.leave_out(Fate.OUTSIDE, is_outside(times, config) & (self.partition == _TEST))
             self.leave_out(Fate.PENDING, (age >= 0) & (age < (config.label_delay or 0)))
 

@@ -10,7 +10,6 @@ from evalreport.core import limits
 from evalreport.core.config import Config
 from evalreport.core.errors import InputError, refuse, suggestion
 from evalreport.core.roles import FEATURE, LABEL, SLICE, TIME, Role
-from evalreport.ingest.cells.lists import with_whole_lists
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.columns.roles import Roles
 
@@ -20,8 +19,7 @@ def with_features(roles: Roles, heads: Mapping[str, pl.Series], table: str, conf
     if not config.feature:
         return roles
     by_key = {column_key(name): name for name in heads}
-    others = (name for role, name in roles.columns.items() if role.kind not in (SLICE, TIME))
-    taken = set(map(column_key, with_whole_lists(others)))
+    taken = roles.only(role for role in roles.columns if role.kind not in (SLICE, TIME)).column_keys
     free = [name for key, name in by_key.items() if key not in taken and not heads[name].dtype.is_nested()]
     names, problems = set[str](), []
     for given in config.feature:

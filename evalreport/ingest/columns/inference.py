@@ -29,7 +29,7 @@ from evalreport.core.task import task_named, tasks
 from evalreport.data.model import ROUNDING
 from evalreport.data.rows import Array
 from evalreport.ingest.cells.keys import to_text
-from evalreport.ingest.cells.lists import split_item_name, with_whole_lists
+from evalreport.ingest.cells.lists import split_item_name
 from evalreport.ingest.cells.names import column_key, name_words
 from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.layouts import (
@@ -98,13 +98,12 @@ def assign_roles(
 
 def _holds_only_outputs(heads: Mapping[str, pl.Series], roles: Roles) -> bool:
     """Whether there is an output, and no column without a role could be the outcome: each is a time or a row's name."""
-    used = set(map(column_key, with_whole_lists(roles.columns.values())))
 
     def names_rows(cells: pl.Series) -> bool:
         is_text = cells.dtype == pl.String and cells.str.contains(r"\p{L}|\d-\d").all()
         return is_text and len(cells) >= _SAMPLE_ROWS and cells.n_unique() == len(cells)
 
-    others = (cells for name, cells in heads.items() if column_key(name) not in used)
+    others = (cells for name, cells in heads.items() if column_key(name) not in roles.column_keys)
     return bool(roles.of(*OUTPUT_KINDS)) and all(cells.dtype.is_temporal() or names_rows(cells) for cells in others)
 
 

@@ -5,6 +5,7 @@ Each entry is a pattern for a whole name as `column_key` gives it. `T` captures 
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from evalreport.ingest.cells.names import column_key
@@ -105,17 +106,14 @@ LONE_NAMES = Layout(
     partition="partition|split|particion|_partind_",
 )
 
-_FAMILIAR = re.compile(
-    "|".join(
-        re.sub(r"\?P<\w>|\{T\}", "", pattern)
-        for pattern in (
-            *LONE_NAMES.label, LONE_NAMES.prediction, LONE_NAMES.score, LONE_NAMES.partition,
-            *(mark for layout in LAYOUTS for mark in layout.marks if "{T}" not in mark),
-        )
-    )
-)  # fmt: skip
+
+@cache
+def _familiar() -> re.Pattern[str]:
+    lone = (*LONE_NAMES.label, LONE_NAMES.prediction, LONE_NAMES.score, LONE_NAMES.partition)
+    marks = (mark for layout in LAYOUTS for mark in layout.marks if "{T}" not in mark)
+    return re.compile(re.sub(r"\?P<\w>", "", "|".join([*lone, *marks])))
 
 
 def is_familiar(name: str) -> bool:
     """Whether a cell reads like a conventional column name."""
-    return len(name) < 200 and bool(_FAMILIAR.fullmatch(column_key(name)))
+    return len(name) < 200 and bool(_familiar().fullmatch(column_key(name)))

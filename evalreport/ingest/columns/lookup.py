@@ -37,7 +37,7 @@ class ColumnLookup:
             return cls(table.name, role, name, exact if has_namesake else alike)
         if (listed := split_item_name(name)) and (whole := table.positions.get(column_key(listed.column))):
             return cls(table.name, role, name, whole[:1], listed.position, list_length(table.head[:, whole[0]]))
-        constants = {column_key(folder): value for folder, value in source.constants.items()}
+        constants = source.constants_by_key
         if not (is_optional or role.kind in _MAY_BE_ABSENT) and column_key(name) not in constants:
             raise InputError(f"{table.name}: has no column {name!r}. {suggestion(name, table.columns)}")
         return cls(table.name, role, name, [], constant=constants.get(column_key(name)))

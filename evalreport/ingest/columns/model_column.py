@@ -53,7 +53,7 @@ def model_under_review(tables: Tables, column: str, config: Config) -> str:
 def _models_in(tables: Tables, column: str) -> Iterator[str]:
     for opened in tables:
         lookup = ColumnLookup.find(opened.table, opened.source, Role(MODEL), column)
-        for [cells] in Tables([opened]).text_blocks([lookup.name]):
+        for [cells] in opened.text_blocks([lookup.name]):
             yield from _names(cells).drop_nulls().unique(maintain_order=True)
 
 

@@ -9,6 +9,7 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted
 from evalreport.core.messages import printable
 from evalreport.core.partitions import PARTITIONS, Partition
+from evalreport.ingest.cells.keys import is_text
 from evalreport.ingest.cells.names import MISSING_WORDS, TWO_CLASS_WORDS, class_key, name_words, partition_word
 
 _NO = {"n", "f", *(pair.no for pair in TWO_CLASS_WORDS)}
@@ -31,7 +32,7 @@ def may_hold_partitions(name: str, head: pl.Series) -> bool:
 def _mentioned(values: Iterable[str]) -> set[Partition]:
     """The partitions that a word of these values names, as in `train_2020`."""
     words = (word for value in values for word in name_words(value[:40]) if len(word) > 2 and word != "dev")
-    return {found[1] for found in map(partition_word, words) if found}
+    return {found.partition for found in map(partition_word, words) if found}
 
 
 def _is_named_like_partition(name: str) -> bool:
@@ -44,7 +45,7 @@ def holds_partitions(name: str, cells: pl.Series) -> bool:
     It is if each value names a partition, if they mention train and another partition, or if they mention any and the
     column has a name such as `split`.
     """
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not is_text(cells):
         return False
     distinct = cells.unique().drop_nulls().cast(pl.String)
     values = [value for value in distinct.head(_MOST_VALUES + 1) if class_key(value) not in MISSING_WORDS]
@@ -63,7 +64,7 @@ def flagged_partition(name: str, cells: pl.Series) -> Partition | None:
     if not found or cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
         return None
     values = {class_key(value) for value in cells.unique().drop_nulls().cast(pl.String).head(6)} - MISSING_WORDS
-    return found[1] if values and values <= _NO | _YES else None
+    return found.partition if values and values <= _NO | _YES else None
 
 
 def _is_clear_flag(name: str, cells: pl.Series) -> bool:
@@ -97,8 +98,8 @@ def partition_codes(
         if class_key(raw) in stated:
             meanings[raw] = stated[class_key(raw)]
         elif found := partition_word(raw):
-            word, meanings[raw] = found
-            words[meanings[raw]].setdefault(word, raw)
+            meanings[raw] = found.partition
+            words[found.partition].setdefault(found.word, raw)
         elif class_key(raw) not in MISSING_WORDS:
             unknown.append(raw)
     if "dev" in words["validation"] and "train" not in meanings.values():  # banks train on a "development" sample

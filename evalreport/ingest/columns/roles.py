@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from evalreport.core.roles import Role, RoleKind
+from evalreport.ingest.cells.lists import with_whole_lists
+from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.columns.layouts import LONE_NAMES, Layout
 
 
@@ -21,6 +24,11 @@ class Roles:
     history_kinds: tuple[RoleKind, ...] = ()
     id_scope: RoleKind | None = None  # an id names a row only together with this column, as a document does its query
     label_is_grade: bool = False  # it is a number, for which true and false may stand as 1 and 0
+
+    @cached_property
+    def column_keys(self) -> set[str]:
+        """The `column_key` of each column that is read, whole or for one of its items."""
+        return set(map(column_key, with_whole_lists(self.columns.values())))
 
     def has(self, kind: RoleKind) -> bool:
         return any(role.kind == kind for role in self.columns)

@@ -32,10 +32,9 @@ def is_open_question(column: str, values: Counter[str], config: Config) -> bool:
 
 def are_codes(column: str, values: Counter[str]) -> bool:
     """Whether whole numbers surely name groups: they are padded with zeros, or the column's name says so."""
-    telling = [word for word in name_words(column) if word in _GROUP_WORDS | _MEASURE_WORDS]
-    if any(re.match(r"\s*0\d", raw) for raw in values):
+    if _are_padded(values):
         return True
-    return bool(telling) and telling[-1] in _GROUP_WORDS and all(map(is_whole, spellings(values)))
+    return _telling_word(column) in _GROUP_WORDS and all(map(is_whole, spellings(values)))
 
 
 def is_measure(column: str, values: Counter[str], place: str, config: Config) -> bool:
@@ -43,13 +42,12 @@ def is_measure(column: str, values: Counter[str], place: str, config: Config) ->
     if column in (*config.numeric, *config.categorical_columns):
         return column in config.numeric
     distinct = len({class_key(raw) for raw in values})
-    if len(spellings(values)) <= _ALWAYS_GROUPS or any(re.match(r"\s*0\d", raw) for raw in values):
+    if len(spellings(values)) <= _ALWAYS_GROUPS or _are_padded(values):
         return False
     if not is_open_question(column, values, config):
         return True
-    for word in reversed(name_words(column)):  # `store_size` is a size, and `age_group` a group
-        if word in _GROUP_WORDS | _MEASURE_WORDS:
-            return word in _MEASURE_WORDS
+    if word := _telling_word(column):
+        return word in _MEASURE_WORDS
     if distinct <= _LIKELY_GROUPS and values.total() >= 2 * config.min_slice_rows * distinct:
         return False
     if any((gate_parts(gate)["column"] or "").strip() == column for gate in config.require):
@@ -58,3 +56,12 @@ def is_measure(column: str, values: Counter[str], place: str, config: Config) ->
             "--categorical too; if they measure something, as --numeric."
         )
     return True
+
+
+def _are_padded(values: Counter[str]) -> bool:
+    return any(re.match(r"\s*0\d", raw) for raw in values)
+
+
+def _telling_word(column: str) -> str | None:
+    """The last word of a name that tells a group from a measure: `store_size` is a size, and `age_group` a group."""
+    return next((word for word in reversed(name_words(column)) if word in _GROUP_WORDS | _MEASURE_WORDS), None)

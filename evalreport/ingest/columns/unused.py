@@ -7,8 +7,8 @@ import polars as pl
 
 from evalreport.core.errors import InputError, quoted
 from evalreport.core.roles import LABEL, PROBA, SCORE, Role
-from evalreport.ingest.cells.keys import to_text
-from evalreport.ingest.cells.lists import item_name, split_item_name, with_whole_lists
+from evalreport.ingest.cells.keys import is_text, to_text
+from evalreport.ingest.cells.lists import item_name, split_item_name
 from evalreport.ingest.cells.names import MISSING_WORDS, class_key, column_key, name_words
 from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.layouts import OTHER_TRUTHS, OUTPUT_WORDS
@@ -23,14 +23,13 @@ _VAGUE_WORDS = {"score", "risk", "p"}  # a column with such a name may be a feat
 
 def unused_columns(tables: Tables, roles: Roles) -> dict[str, pl.Series]:
     """The first cells of each named column that no role reads."""
-    used = set(map(column_key, with_whole_lists(roles.columns.values())))
-    return {name: head for name, head in tables.heads.items() if name and column_key(name) not in used}
+    return {name: head for name, head in tables.heads.items() if name and column_key(name) not in roles.column_keys}
 
 
 def late_partition(tables: Tables, roles: Roles) -> str | None:
     """A partition column that its first rows do not show to be one. An unclear flag is asked about."""
     for name, head in unused_columns(tables, roles).items():
-        has_few_words = head.dtype in (pl.String, pl.Categorical, pl.Enum) and head.n_unique() <= _MANY_VALUES
+        has_few_words = is_text(head) and head.n_unique() <= _MANY_VALUES
         if has_few_words and may_hold_partitions(name, head) and holds_partitions(name, _distinct(tables, name)):
             return name
         marked = flagged_partition(name, head)

@@ -1,10 +1,7 @@
 """CSV and its relatives, as people save them."""
 
 import io
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
@@ -15,58 +12,30 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError
 from evalreport.data.parallel import streamed
 from evalreport.ingest.cells.sets import holds_sets
-from evalreport.ingest.formats.dialect import (
-    Dialect,
-    Line,
-    LineError,
-    csv_reader,
-    each_alone,
-    find_separator,
-    line_cells,
-)
-from evalreport.ingest.formats.header import RowPattern, is_number, numbered_columns, require_header
+from evalreport.ingest.formats.dialect import Line, LineError, each_alone
+from evalreport.ingest.formats.header import is_number
 from evalreport.ingest.formats.non_rows import without_non_rows
-from evalreport.ingest.formats.table import HEAD_ROWS, Block, Repairs, Table, numbered
+from evalreport.ingest.formats.table import Block, Repairs, Table, numbered
 from evalreport.ingest.formats.text import Opener, text_blocks
+from evalreport.ingest.formats.top import Top
 from evalreport.ingest.formats.totals import is_total_word
-from evalreport.ingest.formats.trec import trec_columns
 
-_TITLE_LINES = 60
 _HEAD_BYTES = 1 << 18
 
 
 class DelimitedTable(Table):
+    """Polars parses each block. One that it refuses or may have misread is parsed again, record by record."""
+
     options = ("encoding", "header", "multiline")
-    _is_trec = False  # any mix of tabs and spaces then parts the fields
 
     def __init__(self, name: str, opener: Opener, config: Config) -> None:
-        self.name, self._opener, self._encoding = name, opener, config.encoding
-        sample = next(text_blocks(opener, name, config.encoding, _HEAD_BYTES), b"").decode(errors="ignore")
-        if not sample.strip():
-            raise InputError(f"{name}: is empty. Give a table with a header and rows.")
-        lines = list(islice(io.StringIO(sample, newline="\n"), _TITLE_LINES + HEAD_ROWS))
-        trec = None if config.header else trec_columns(lines[:_TITLE_LINES], bool(config.labels))
-        if trec:
-            separator, start, header, self._header_lines = " ", 0, trec, 0
-            self._is_trec, lines = True, [line.replace("\t", " ") for line in lines]
-        else:
-            separator, start = find_separator(lines[:_TITLE_LINES], config)
-            header, self._header_lines = _header(lines, start, separator, config)
-        body = lines[self._header_lines :]
-        alone = [record for record in each_alone(body[:200], separator) if any(record)]
-        if not trec:
-            require_header(name, [*each_alone(lines[:start], separator), header], alone, config)
-        header = _widened(header, alone, lines[start].startswith('"') or separator in " \t")
-        rows = RowPattern.of([line_cells(line, separator, len(header)) for line in body[:200]], len(header))
-        self._dialect = Dialect(separator, lines[start], rows, config.multiline)
-        self._padded = bool(re.search(rf'{re.escape(separator)} +"| {{2}}', "".join(lines[start : start + 50])))
-        records = []
-        with suppress(LineError):  # the sample may end within a record; a real fault is named with the rows
-            for record in self._dialect.records(body):
-                records += [record.cells] * any(record.cells)
-        self._has_short_rows = sum(len(record) < len(header) for record in records) > 1
-        super().__init__(name, header, _frame(records, len(header)).fill_null(""))
-        self.has_header, self.usual_decimal = config.header != "no", None if separator == ";" else "."
+        self._opener, self._encoding = opener, config.encoding
+        sample = next(text_blocks(opener, name, config.encoding, _HEAD_BYTES), b"")
+        self._top = top = Top.of(name, _lines(sample), config)
+        self._dialect = top.dialect
+        super().__init__(name, top.header, _frame(top.records, len(top.header)).fill_null(""))
+        self.has_header = config.header != "no"
+        self.usual_decimal = None if top.dialect.separator == ";" else "."
 
     def blocks(self, columns: Sequence[int], numbers: Sequence[int] = ()) -> Iterator[Block]:
         text: dict[str, pl.DataType] = dict.fromkeys(self.head.columns, pl.String())
@@ -107,18 +76,20 @@ class DelimitedTable(Table):
     def _bodies(self) -> Iterator[bytes]:
         """The text below the header, in blocks."""
         for index, block in enumerate(text_blocks(self._opener, self.name, self._encoding)):
-            block = block.replace(b"\t", b" ") if self._is_trec else block
-            yield b"".join(block.split(b"\n", self._header_lines)[self._header_lines :]) if index == 0 else block
+            block = block.replace(b"\t", b" ") if self._top.is_trec else block
+            above = self._top.lines_above if index == 0 else 0
+            yield b"".join(block.split(b"\n", above)[above:]) if above else block
 
     def _holds_fractions(self, column: int) -> bool:
-        """Whole numbers stay text, so that `01` and `1` stay apart."""
+        """Whether a column starts with numbers, not all whole. Whole ones stay text, to keep `01` and `1` apart."""
         values = self.head[str(column)].replace("", None).drop_nulls()
         numbers = values.cast(pl.Float64, strict=False)
         return not numbers.null_count() and (numbers != numbers.round()).any()
 
     def _parsed(self, body: bytes, schema: dict[str, pl.DataType], has_header: bool) -> pl.DataFrame | None:
+        """A block as Polars reads it, or None if it cannot."""
         separator = self._dialect.separator
-        if self._padded and (separator == " " or b'"' in body):
+        if self._top.is_padded and (separator == " " or b'"' in body):
             return None
         try:
             return pl.read_csv(body, separator=separator, schema=schema, has_header=has_header)
@@ -145,7 +116,7 @@ class DelimitedTable(Table):
         return any(column.filter(is_short).str.contains(separator, literal=True).any() for column in texts)
 
     def _parsed_slowly(self, body: bytes) -> tuple[pl.DataFrame, int]:
-        """For what Polars refuses or may misread. Also counts the stray quotes."""
+        """A block as the dialect splits it, and the number of its stray quotes."""
         try:
             records = list(self._dialect.records(_lines(body)))
         except LineError:
@@ -156,10 +127,11 @@ class DelimitedTable(Table):
         return frame, sum(record.has_stray_quote for record in records)
 
     def _first_fault(self) -> InputError:
-        """Reads from the top, since a block does not know on which line it starts."""
+        """The error for the first lines that cannot be split. A block does not know its lines, so all are read."""
         width, long = len(self.columns), []
         for record in self._records():
-            long += [str(record.number + 1)] * any(record.cells[width:])
+            if any(record.cells[width:]):
+                long.append(str(record.number + 1))
             if len(long) == 5:
                 break
         return InputError(
@@ -168,9 +140,9 @@ class DelimitedTable(Table):
         )
 
     def _require_whole_last_row(self, body: bytes) -> None:
-        """A last line that has neither its end nor all its cells is the sign of a file that was cut short."""
+        """Refuses a last line that has neither its end nor all its cells: the file was cut short."""
         last = body[body.rfind(b"\n") + 1 :].decode(errors="ignore")
-        if not last.strip() or self._has_short_rows or last.count('"') % 2:
+        if not last.strip() or self._top.has_short_rows or last.count('"') % 2:
             return
         [cells] = each_alone([last], self._dialect.separator)
         is_row = (len(cells) > 1 or is_number(cells[0])) and not is_total_word(cells[0])
@@ -181,7 +153,7 @@ class DelimitedTable(Table):
 
     def _records(self) -> Iterator[Line]:
         """Each record below the header, with its line in the file."""
-        start = self._header_lines
+        start = self._top.lines_above
         for lines in map(_lines, self._bodies()):
             try:
                 for record in self._dialect.records(lines):
@@ -194,7 +166,7 @@ class DelimitedTable(Table):
         wanted = set(rows)
         records = enumerate(islice(self._records(), max(rows) + 1))
         lines = {row: record.number for row, record in records if row in wanted}
-        return [f"line {lines.get(row, self._header_lines + row) + 1}" for row in rows]
+        return [f"line {lines.get(row, self._top.lines_above + row) + 1}" for row in rows]
 
 
 def _lines(body: bytes) -> list[str]:
@@ -204,21 +176,3 @@ def _lines(body: bytes) -> list[str]:
 def _frame(records: Sequence[list[str]], width: int) -> pl.DataFrame:
     cells = [[cell or None for cell in (record + [""] * width)[:width]] for record in records]
     return pl.DataFrame(cells, dict.fromkeys(map(str, range(width)), pl.String), orient="row")
-
-
-def _header(lines: list[str], start: int, separator: str, config: Config) -> tuple[list[str], int]:
-    """The columns' names, and the number of lines above the first row."""
-    if config.header == "no":
-        widths = Counter(map(len, filter(any, each_alone(lines[start : start + _TITLE_LINES], separator))))
-        return numbered_columns(widths.most_common(1)[0][0] if widths else 1), start
-    reader = csv_reader((line.replace("\r", " ") for line in lines[start:]), separator)
-    return next(reader), start + reader.line_num
-
-
-def _widened(header: list[str], records: list[list[str]], may_have_row_names: bool) -> list[str]:
-    """Makes room for a separator that ends every row, or for the row names that R gives no heading."""
-    if not records or any(len(record) != len(header) + 1 for record in records):
-        return header
-    if not any(record[-1] for record in records):
-        return [*header, ""]
-    return ["", *header] if may_have_row_names and len({record[0] for record in records}) == len(records) else header

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evalreport.core import limits
-from evalreport.core.config import Config
-from evalreport.ingest.formats.header import RowPattern, find_header
+from evalreport.ingest.formats.header import RowPattern
 
-_SEPARATORS = ",;\t| "
 _SELDOM_QUOTED = "\t "  # tools that write these separators mostly take a quotation mark for text
 
 
 class LineError(ValueError):
+    """A problem at a line, counted from 0 among those that were being split."""
+
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(problem)
         self.line = line
@@ -51,29 +51,17 @@ def line_cells(line: str, separator: str, width: int) -> list[str]:
     return plain if len(cells) != width == len(plain) else cells
 
 
-def find_separator(lines: Sequence[str], config: Config) -> tuple[str, int]:
-    """The separator and the header's line: those that give known column names, and rows as wide as the header."""
-
-    def fit(separator: str) -> tuple[tuple[bool, bool, bool, int], str, int]:
-        records = each_alone(lines, separator)
-        start, known = find_header(records, config)
-        width = len(records[start])
-        below = [len(record) for record in records[start + 1 :] if record]
-        regular = width > 1 and 2 * sum(0 <= length - width <= 1 for length in below) >= len(below)
-        return (known > 1 and separator != " ", regular, separator != " ", known + (width > 1)), separator, start
-
-    _, separator, start = max(map(fit, _SEPARATORS), key=lambda found: found[0])
-    return separator, start
-
-
 @dataclass(frozen=True)
 class Dialect:
+    """How one file's lines are split."""
+
     separator: str
     header_line: str
     rows: RowPattern
-    multiline: str | None  # the user's answer
+    multiline: str | None  # the user's answer to whether a cell may span lines
 
     def records(self, lines: Sequence[str]) -> Iterator[Line]:
+        """The records in these lines. One that cannot be split raises a LineError."""
         if self.multiline == "no":
             yield from (Line(number, self._alone(line)) for number, line in enumerate(lines))
             return

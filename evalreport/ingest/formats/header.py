@@ -15,22 +15,33 @@ _NUMBER = re.compile(r"[-+(]?[$€£]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?\)?\s*[%€
 _SAMPLE_CELLS = 3_000
 
 
-def find_header(records: Sequence[Record], config: Config) -> tuple[int, int]:
-    """The position of the header, or with `header = no` of the first row; and how many names we know in it."""
+@dataclass(frozen=True)
+class HeaderGuess:
+    """Where a table's header is, or with `header = no` its first row."""
+
+    position: int  # among the first records
+    known_names: int  # how many of its cells are conventional names, or are named by an option
+
+
+def find_header(records: Sequence[Record], config: Config) -> HeaderGuess:
+    """The first record with two known names; else the first full one with one; else the first full one at all."""
     named = named_columns(config)
 
     def is_known(cell: str) -> bool:
         return config.header != "no" and (column_key(cell[:200]) in named or is_familiar(cell))
 
     filled = [[cell for cell in record if cell.strip(SPACES)] for record in records]
-    known = [len(set(filter(is_known, cells))) for cells in filled]
     widths = sorted(len(cells) for cells in filled if cells) or [0]
     full = max(2, widths[len(widths) // 2] - 1)  # an index column may have no name
-    for least in (2, 1, 0):
-        for index, cells in enumerate(filled):
-            if known[index] >= least and len(cells) >= (2 if least == 2 else full):
-                return index, known[index]
-    return next((index for index, cells in enumerate(filled) if cells), 0), 0
+    guesses = []
+    for position, cells in enumerate(filled):
+        guess = HeaderGuess(position, len(set(filter(is_known, cells))))
+        if guess.known_names > 1:
+            return guess
+        if len(cells) >= full:
+            guesses.append(guess)
+    first_filled = HeaderGuess(next((position for position, cells in enumerate(filled) if cells), 0), 0)
+    return max(guesses, key=lambda guess: guess.known_names, default=first_filled)
 
 
 def numbered_columns(width: int) -> list[str]:
@@ -47,8 +58,8 @@ class RowPattern:
     """What a table's rows look like: which columns hold numbers, and which a few words that recur."""
 
     width: int
-    numbers: list[int]
-    words: dict[int, set[str]]
+    numbers: list[int]  # the positions of those columns
+    words: dict[int, set[str]]  # by position
 
     @classmethod
     def of(cls, records: Sequence[Record], width: int) -> "RowPattern":

@@ -91,6 +91,8 @@ class Table(ABC):
     has_header = True
 
     def __init__(self, name: str, columns: Sequence[str], head: pl.DataFrame) -> None:
+        if not columns:
+            raise InputError(f"{name}: is empty. Give a table with named columns and rows.")
         if len(columns) > limits.COLUMNS:
             raise InputError(f"{name}: has {len(columns):,} columns; the limit is {limits.COLUMNS:,}. Drop some.")
         self.name = name

@@ -86,6 +86,8 @@ def total_rows(cells: pl.DataFrame, values: Array, earlier: Callable[[], Sums] |
 
 @dataclass(frozen=True)
 class _LastBlock:
+    """A table's last block. `values` are its labels and outputs as numbers, a column each."""
+
     cells: pl.DataFrame
     values: Array
     called_total: list[int]  # the rows that start with a word such as Total

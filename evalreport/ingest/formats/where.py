@@ -51,11 +51,11 @@ class _Mention:
 
 
 class Where:
-    """The condition, bound to the columns of one table. `constants` are the columns that its folders give."""
+    """The condition, bound to the columns of one table. `constants` are the columns that its folders give, by key."""
 
     def __init__(self, condition: str, table: Table, constants: Mapping[str, str | None], config: Config) -> None:
         self._table, self._config = table, config
-        self._constants = {column_key(name): value for name, value in constants.items()}
+        self._constants = constants
         tree = _parsed(condition)
         columns = list(tree.find_all(exp.Column))
         kinds = [self._kind(column) for column in columns]
@@ -138,7 +138,7 @@ class Where:
         """Whether most cells look like a whole date. Versions such as 1.2.3 do not."""
         text = to_text(cells).replace("", None).drop_nulls()
         is_date = text.str.contains(r"^\s*(\d{4}[-/]\d\d?[-/]\d|\d\d?/\d\d?/\d\d)|^\W*\w+\W+\w+\W+(19|20)\d\d\b")
-        return 2 * is_date.sum() > len(text) and to_moments(text, self._config.date_order)[1]
+        return 2 * is_date.sum() > len(text) and to_moments(text, self._config.date_order).are_dates
 
     def _literal(self, literal: exp.Expr, mention: _Mention) -> exp.Expr:
         """A quoted value as the kind of the column that it is compared with."""
@@ -158,8 +158,8 @@ class Where:
         if kind is _Kind.NUMBER:
             return to_numbers(cells, self._config.decimal, self._table.usual_decimal)
         if kind is _Kind.MOMENT:
-            moments, are_dates = to_moments(cells, self._config.date_order)
-            if (seconds := as_seconds(moments.values, are_dates)) is not None:
+            moments = to_moments(cells, self._config.date_order)
+            if (seconds := as_seconds(moments.values, moments.are_dates)) is not None:
                 return Parsed(seconds, moments.faults)
             return Parsed(moments.values * np.nan, {"is no date": np.flatnonzero(~np.isnan(moments.values))})
         words = _text(cells).str.to_lowercase()

@@ -25,13 +25,7 @@ class WorkbookTable(Table):
             text, numbers = (_cells(book, sheet, dtype) for dtype in ("string", "float"))
         except fastexcel.FastExcelError as error:
             raise InputError(f"{name}: is not a readable workbook ({str(error).splitlines()[0]}).") from error
-        # The reader rounds a number to nine decimals as it turns it into text, so numbers are read apart.
-        cells = pl.DataFrame([
-            exact.cast(pl.String).zip_with(
-                ((exact != exact.round()) & shown.str.contains(r"^-?\d+(\.\d*[1-9])?$")).fill_null(False), shown
-            )
-            for shown, exact in zip(text, numbers, strict=True)
-        ])  # fmt: skip
+        cells = pl.DataFrame(list(map(_with_all_digits, text, numbers)))
         self.has_header, name = config.header != "no", f"{name}, sheet {sheet!r}"
         first = start + self.has_header
         self._cells, self._first_row = cells.slice(first), first + 1
@@ -55,6 +49,12 @@ def _cells(book: fastexcel.ExcelReader, sheet: str, dtype: fastexcel.DType, rows
     return frame
 
 
+def _with_all_digits(shown: pl.Series, numbers: pl.Series) -> pl.Series:
+    """A column as text. The reader's own text rounds fractions to nine decimals, so they come from `numbers`."""
+    is_fraction = (numbers != numbers.round()) & shown.str.contains(r"^-?\d+(\.\d*[1-9])?$")
+    return numbers.cast(pl.String).zip_with(is_fraction.fill_null(False), shown)
+
+
 def _chosen_sheet(book: fastexcel.ExcelReader, name: str, config: Config) -> tuple[str, int]:
     """The sheet that was asked for, or else the only one that looks like predictions; and its header's row."""
     sheets = book.sheet_names
@@ -66,8 +66,8 @@ def _chosen_sheet(book: fastexcel.ExcelReader, name: str, config: Config) -> tup
     headers = {sheet: find_header(top, config) for sheet, top in tops.items() if top}
     if not headers:
         raise InputError(f"{name}: is empty. Give a table with a header and rows.")
-    most = min(2, max(known for _, known in headers.values()))
-    likely = [sheet for sheet, (_, known) in headers.items() if known >= most]
+    most = min(2, max(header.known_names for header in headers.values()))
+    likely = [sheet for sheet, header in headers.items() if header.known_names >= most]
     if len(likely) > 1:
         raise InputError(f"{name}: the sheets {quoted(likely)} could each hold the predictions. Pick one with --sheet.")
-    return likely[0], headers[likely[0]][0]
+    return likely[0], headers[likely[0]].position

@@ -20,7 +20,8 @@ def open_feed(sources: list[Source], config: Config) -> Tables:
     keys = {column_key(name or "") for name in (config.id, config.label_time, "")}
     if not positive or config.label or any(column_key(name) not in keys for name in tables.heads):
         return tables
-    return Tables([OpenTable(replace(each.source, constants={"label": positive}), each.table) for each in tables])
+    labelled = (replace(each.source, constants=each.source.constants | {"label": positive}) for each in tables)
+    return Tables([OpenTable(source, each.table) for source, each in zip(labelled, tables, strict=True)])
 
 
 def feed_roles(tables: Tables, predictions: Tables, config: Config) -> Roles:

@@ -16,9 +16,9 @@ from evalreport.data.moments import Extent
 from evalreport.data.parallel import streamed
 from evalreport.data.rows import Array
 from evalreport.ingest.cells.answers import answers_as_digits
+from evalreport.ingest.cells.codes import without_codes
 from evalreport.ingest.cells.dates import spell_dates, to_moments
 from evalreport.ingest.cells.keys import to_keys
-from evalreport.ingest.cells.lists import with_whole_lists
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.cells.numbers import Parsed, to_numbers
 from evalreport.ingest.cells.sets import holds_sets, is_bracketed
@@ -30,7 +30,6 @@ from evalreport.ingest.outcomes import Outcomes
 from evalreport.ingest.profiling.bounds import most_values, out_of_range, too_many
 from evalreport.ingest.profiling.faults import SHOWN
 from evalreport.ingest.profiling.profile import Fault, ParsedBlock, TableProfile
-from evalreport.ingest.schema.no_label import without_codes
 from evalreport.ingest.sources.source import Source, reading
 
 _SAMPLE_ROWS = 200
@@ -88,8 +87,7 @@ def decimal_of(table: Table, roles: Roles, config: Config) -> str | None:
 
 def used_positions(table: Table, roles: Roles) -> list[int]:
     """The positions of the table's columns that these roles read."""
-    keys = set(map(column_key, with_whole_lists(roles.columns.values())))
-    return [position for position, name in enumerate(table.columns) if column_key(name) in keys]
+    return [position for position, name in enumerate(table.columns) if column_key(name) in roles.column_keys]
 
 
 class _BlockParser:
@@ -212,10 +210,10 @@ class _BlockParser:
         return parsed.values
 
     def _times(self, role: Role, cells: pl.Series) -> Array:
-        times, are_dates = to_moments(cells, self.config.date_order)
+        times = to_moments(cells, self.config.date_order)
         extent = Extent.of(times.values)
-        (self.dates if are_dates else self.extents)[role] = extent
-        if extent and not are_dates and not spell_dates(times.values):
+        (self.dates if times.are_dates else self.extents)[role] = extent
+        if extent and not times.are_dates and not spell_dates(times.values):
             self.not_digit_dates.add(role)
         self._note_faults(role, cells, times.faults | out_of_range(role.kind, times.values, extent))
         return times.values

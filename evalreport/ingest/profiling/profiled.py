@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 class Blocks(Protocol):
-    """A table's parsed blocks, for questions that the profile cannot answer. Each call may read the table again."""
+    """A table's parsed blocks, for questions that the profile cannot answer. Each call may read them from disk."""
 
     def blocks(self) -> Iterator[ParsedBlock]: ...
 
@@ -43,7 +43,7 @@ class ProfiledTable:
     decimal: str | None  # the decimal mark that the table uses
     rows: Blocks
     locator: CellLocator
-    # Given a key's role, that key and the label as a number, for the rows of --labels that no prediction has.
+    # Given the role that scopes ids, its keys and the numeric labels, for the rows of --labels that no prediction has.
     unasked_labels: Callable[[Role], tuple[Array, Array]] | None = None
 
     def place(self, role: Role) -> str:

@@ -3,12 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 
-import polars as pl
-
 from evalreport.core.errors import InputError
 from evalreport.core.messages import Text, say, some
 from evalreport.core.roles import LABEL, PREDICTION, Role
-from evalreport.ingest.cells.names import MISSING_WORDS, SPACES, class_key, is_whole, spellings
+from evalreport.ingest.cells.names import MISSING_WORDS, class_key, is_whole, spellings
 from evalreport.ingest.outcomes import MANY_LABELS, Outcomes
 from evalreport.ingest.profiling.profiled import ProfiledTable
 
@@ -16,18 +14,6 @@ from evalreport.ingest.profiling.profiled import ProfiledTable
 _CERTAIN_CODES = {"na", "nan", "null", "n/a", "#n/a", "<na>", "\\n", "?", "-99", "-100", "-999", "-9999"}
 _DOUBTFUL_CODES = {"-1", "-9", "99", "255", "999", "9999"}
 _AMOUNT_CODES = (99, 999, 9_999, 99_999, 999_999)
-
-
-def without_codes(cells: pl.Series, codes: list[str]) -> pl.Series:
-    """Empties the cells that hold one of the user's codes, however it is spelled."""
-    keys = {class_key(code) for code in codes}
-    numbers = pl.Series(list(keys)).cast(pl.Float64, strict=False).drop_nulls()
-    if cells.dtype.is_numeric():
-        return cells.set(cells.cast(pl.Float64).is_in(numbers.implode()).fill_null(False), None)
-    cells = cells.cast(pl.String)
-    text = cells.str.strip_chars(SPACES).str.to_lowercase()
-    is_code = text.is_in(list(keys)) | text.cast(pl.Float64, strict=False).is_in(numbers.implode())
-    return cells.set(is_code.fill_null(False), None)
 
 
 def without_usual_codes(table: ProfiledTable, outcomes: Outcomes | None) -> tuple[ProfiledTable, list[Text]]:

@@ -112,8 +112,8 @@ def _times_of_test_rows(sources: Sequence[Source], config: Config) -> Extent | N
         return None
     times = Extent()
     for [cells] in tables.text_blocks([column]):
-        moments, are_dates = to_moments(cells, config.date_order)
-        seconds = as_seconds(moments.values, are_dates)
+        moments = to_moments(cells, config.date_order)
+        seconds = as_seconds(moments.values, moments.are_dates)
         if seconds is None or moments.faults:
             return None
         times += Extent.of(seconds)

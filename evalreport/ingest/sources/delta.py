@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from evalreport.core.errors import InputError, SetupError
+from evalreport.core.errors import InputError, lacking_extra
 from evalreport.data.rows import Array
 from evalreport.ingest.sources import s3
 
@@ -81,10 +81,7 @@ def _opened(location: str, version: int | None, options: dict[str, Any]) -> Iter
         from deltalake import DeltaTable
         from deltalake.exceptions import DeltaError
     except ImportError as error:
-        raise SetupError(
-            f"{location}: is a Delta table, which needs the delta extra: in the project's folder, "
-            "pip install '.[delta]'"
-        ) from error
+        raise lacking_extra(f"{location}: is a Delta table, which", "delta") from error
     is_remote, as_text = location.startswith("s3://"), {name: str(value) for name, value in options.items()}
     try:
         yield DeltaTable(location if is_remote else os.path.abspath(location), version, storage_options=as_text)

@@ -1,4 +1,4 @@
-"""Opens a file or a stream as the format that its first bytes show."""
+"""Opens a file or a stream as the format that its first bytes show. A format's module is loaded when it is met."""
 
 import io
 import re
@@ -8,8 +8,7 @@ from typing import BinaryIO
 import polars as pl
 
 from evalreport.core.config import Config
-from evalreport.ingest.formats.delimited import DelimitedTable
-from evalreport.ingest.formats.records import open_records
+from evalreport.core.errors import InputError
 from evalreport.ingest.formats.table import Table
 from evalreport.ingest.formats.typed import FrameTable, ScannedFile
 from evalreport.ingest.sources import compression
@@ -58,15 +57,17 @@ def open_table(name: str, location: str, data: bytes | None, query: str | None, 
         from evalreport.ingest.formats.workbook import WorkbookTable
 
         return WorkbookTable(name, whole(), config)
-    if DUCKDB.match(start):
-        from evalreport.ingest.formats.database import read_duckdb
+    if DUCKDB.match(start) or SQLITE.match(start):
+        from evalreport.ingest.databases.files import read_duckdb, read_sqlite
 
-        return read_duckdb(location, query)
-    if SQLITE.match(start):
-        from evalreport.ingest.formats.database import read_sqlite
-
-        return read_sqlite(location, query)
+        if path is None:
+            raise InputError(f"{name}: is a database, which is read only as a plain file on the disk. Save it as one.")
+        return (read_sqlite if SQLITE.match(start) else read_duckdb)(location, query)
     is_named_json = _JSON_EXTENSION.search(location) and start.strip()
     if is_named_json or _JSON_START.match(start.replace(b"\0", b"")):  # UTF-16 has a zero in each character
+        from evalreport.ingest.formats.records import open_records
+
         return open_records(name, opener, config)
+    from evalreport.ingest.formats.delimited import DelimitedTable
+
     return DelimitedTable(name, opener, config)

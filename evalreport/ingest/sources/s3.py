@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 import polars as pl
 
-from evalreport.core.errors import InputError, SetupError
+from evalreport.core.errors import InputError, lacking_extra
 from evalreport.ingest.formats.typed import FrameTable, ScannedFile
 
 _DEFAULT_ATTEMPTS = 2
@@ -176,7 +176,7 @@ def _located(url: str) -> Iterator[_Location]:
         import botocore.exceptions
         import botocore.session
     except ImportError as error:
-        raise SetupError("Reading s3:// needs the s3 extra: in the project's folder, pip install '.[s3]'") from error
+        raise lacking_extra("Reading s3://", "s3") from error
     try:
         session = botocore.session.get_session()
         if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":

@@ -54,7 +54,7 @@ def _partition_named(word: object, config: Config) -> str | None:
     known = partition_word(str(word))
     if str(word) not in config.partition_value and not known:
         raise InputError(f"{word!r} is not a partition. Use train, validation or test, as in test=FILE.")
-    return config.partition_value.get(str(word)) or (known[1] if known else None)
+    return config.partition_value.get(str(word)) or (known.partition if known else None)
 
 
 def expand(table: Any, config: Config, query: str | None, partition: str | None = None) -> list[Source]:

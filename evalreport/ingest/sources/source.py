@@ -14,6 +14,7 @@ import polars as pl
 from evalreport.core.config import Config
 from evalreport.core.errors import InputError
 from evalreport.core.redaction import redacted
+from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.formats.filtered import FilteredTable
 from evalreport.ingest.formats.table import Table
 from evalreport.ingest.formats.typed import FilteredScan, FrameTable, Share, SharedOutTable
@@ -55,6 +56,11 @@ class Source:
     def is_server(self) -> bool:
         return "://" in self.location and not self.location.startswith("s3://")
 
+    @property
+    def constants_by_key(self) -> dict[str, str | None]:
+        """The columns that its folders give, by their `column_key`."""
+        return {column_key(name): value for name, value in self.constants.items()}
+
     def absolute(self) -> "Source":
         """The same table, for a process in another folder."""
         return self if "://" in self.location else replace(self, location=os.path.abspath(self.location))
@@ -89,7 +95,7 @@ class Source:
             return table
         from evalreport.ingest.formats.where import Where
 
-        return FilteredTable(table, Where(self.where, table, self.constants, config))
+        return FilteredTable(table, Where(self.where, table, self.constants_by_key, config))
 
     def _whole(self, config: Config) -> Table:
         with reading(self):
@@ -97,11 +103,11 @@ class Source:
                 rows, span = delta.scan(self.location, self.delta_version), self.delta_span
                 return FilteredScan(self.name, span.applied(rows)) if span else FrameTable(self.name, rows)
             if POSTGRESQL.match(self.location):
-                from evalreport.ingest.formats.database import read_postgresql
+                from evalreport.ingest.databases.postgresql import read_postgresql
 
                 return read_postgresql(self.location, self.query)
             if self.is_server:
-                from evalreport.ingest.formats.servers import read_server
+                from evalreport.ingest.databases.servers import read_server
 
                 return read_server(self.location, self.query)
             if self.location.startswith("s3://") and self.location.lower().endswith((".parquet", ".pq")):

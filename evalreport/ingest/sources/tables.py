@@ -33,6 +33,20 @@ class OpenTable:
         for name, value in self.source.constants.items():
             yield name, pl.Series([value], dtype=pl.String)
 
+    def text_blocks(self, names: Sequence[str]) -> Iterator[list[pl.Series]]:
+        """All rows of these columns as text, a block at a time. A column that the table lacks is empty."""
+        keys, constants = list(map(column_key, names)), self.source.constants_by_key
+        places = {key: self.table.positions[key][0] for key in keys if key in self.table.positions}
+
+        def cells(frame: pl.DataFrame, key: str) -> pl.Series:
+            if key in places:
+                return to_text(frame[str(places[key])])
+            return pl.repeat(constants.get(key), frame.height, dtype=pl.String, eager=True)
+
+        with reading(self.source):
+            for block in self.table.blocks(list(places.values()) or [0]):
+                yield [cells(block.frame, key) for key in keys]
+
 
 @dataclass(frozen=True)
 class Tables:
@@ -79,15 +93,6 @@ class Tables:
         return heads
 
     def text_blocks(self, names: Sequence[str]) -> Iterator[list[pl.Series]]:
-        """All rows of these columns as text, a block at a time. A column that a table lacks is empty there."""
+        """The `OpenTable.text_blocks` of one table after another."""
         for opened in self:
-            source, table = opened.source, opened.table
-            places = {name: found[0] for name in names if (found := table.positions.get(column_key(name)))}
-            with reading(source):
-                for block in table.blocks(list(dict.fromkeys(places.values())) or [0]):
-                    yield [
-                        to_text(block.frame[str(places[name])])
-                        if name in places
-                        else pl.repeat(source.constants.get(name), block.frame.height, dtype=pl.String, eager=True)
-                        for name in names
-                    ]
+            yield from opened.text_blocks(names)

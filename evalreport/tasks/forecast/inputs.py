@@ -67,7 +67,7 @@ class ForecastInputs(TaskInputs):
         return columns.with_forecast_roles(heads, config, roles) if columns.is_backtest(heads, config) else roles
 
     def fit(self) -> Fit:
-        return Fit.NAMED if TIME in self.table.roles.history_kinds else Fit.NONE
+        return Fit.DECISIVE if TIME in self.table.roles.history_kinds else Fit.NONE
 
     def bind(self) -> ForecastBinding:
         refuse(self._problems())

@@ -1,16 +1,15 @@
-"""SQL queries on SQLite, DuckDB and PostgreSQL, read-only."""
+"""SQLite and DuckDB files."""
 
 import os
-import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from evalreport.core.errors import InputError, SetupError, quoted
-from evalreport.core.redaction import redacted
-from evalreport.ingest.formats.query import failed, refused, require_columns, table_of_cursor, table_of_frames
+from evalreport.core.errors import InputError, lacking_extra, quoted
+from evalreport.ingest.databases.query import failed, refused, require_columns, table_of_cursor, table_of_frames
 from evalreport.ingest.formats.table import Table
 
 _PRAGMAS_OF_VIRTUAL_TABLES = ("data_version", "page_size")  # full-text and R-tree tables read these themselves
@@ -44,7 +43,11 @@ def _query_of_only_table(path: str, kinds: dict[tuple[str, ...], str]) -> str:
     if len(candidates) > 1:
         names = [".".join(parts).removeprefix("main.") for parts in kinds]
         raise InputError(f"{path}: has the tables {quoted(names)}. Say which rows to read with --query.")
-    return "SELECT * FROM " + ".".join('"{}"'.format(part.replace('"', '""')) for part in candidates[0])
+    return "SELECT * FROM " + ".".join(map(_identifier, candidates[0]))
+
+
+def _identifier(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
 
 
 def _authorize(action: int, name: str | None, argument: str | None, *_: str | None) -> int:
@@ -61,9 +64,7 @@ def read_duckdb(path: str, query: str | None) -> Table:
     try:
         import duckdb
     except ImportError as error:
-        raise SetupError(
-            "Reading DuckDB needs the duckdb extra: in the project's folder, pip install '.[duckdb]'"
-        ) from error
+        raise lacking_extra("Reading DuckDB", "duckdb") from error
     closed = ("enable_external_access", "autoinstall_known_extensions", "autoload_known_extensions")
     try:
         connection = duckdb.connect(os.path.abspath(path), read_only=True, config=dict.fromkeys(closed, False))
@@ -82,38 +83,14 @@ def read_duckdb(path: str, query: str | None) -> Table:
                 raise refused(path)
             rows = connection.sql(query)
             require_columns(path, rows.columns)
-            scan = pl.scan_arrow_c_stream(rows)
+            scan = pl.scan_arrow_c_stream(_with_intervals_in_seconds(rows))
             return table_of_frames(path, scan.collect_schema(), scan.collect_batches())
-    except (duckdb.Error, pl.exceptions.PolarsError) as error:
+    except (duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise failed(path, error) from None
 
 
-def read_postgresql(url: str, query: str | None) -> Table:
-    """The rows of one query, run in a read-only transaction that is never committed."""
-    name = redacted(url)
-    if query is None:
-        raise InputError(f"{name}: say which rows to read with --query.")
-    try:
-        import psycopg
-    except ImportError as error:
-        raise SetupError(
-            "Reading PostgreSQL needs the sql extra: in the project's folder, pip install '.[sql]'"
-        ) from error
-    try:
-        timeout = os.environ.get("PGCONNECT_TIMEOUT", "20")
-        connection = psycopg.connect(re.sub(r"^\w+(\+\w+)?:", "postgresql:", url), connect_timeout=timeout)
-    except psycopg.Error as error:
-        # Only the server's own verdict is repeated: the driver quotes the parts of a URL that it cannot parse.
-        cause = re.search(r"FATAL: +(.*)|(Connection refused|timeout expired|no password supplied)", str(error))
-        raise InputError(
-            f"{name}: cannot connect{f' ({cause[1] or cause[2]})' if cause else ''}. Check the address, and set "
-            "PGUSER and PGPASSWORD."
-        ) from None
-    try:
-        with closing(connection):
-            connection.read_only = True
-            # The server prepares a named cursor's statement, and takes one query alone: no COMMIT, COPY, DO or CALL.
-            with connection.cursor(name="evalreport") as cursor:
-                return table_of_cursor(name, cursor.execute(query))
-    except (psycopg.Error, pl.exceptions.PolarsError) as error:
-        raise failed(name, error) from None
+def _with_intervals_in_seconds(rows: Any) -> Any:
+    """A DuckDB relation without the INTERVAL type, which Polars cannot take."""
+    names = [_identifier(name) for name, kind in zip(rows.columns, rows.types, strict=True) if kind.id == "interval"]
+    replaced = ", ".join(f"epoch({name}) AS {name}" for name in names)
+    return rows.project(f"* REPLACE ({replaced})") if names else rows

@@ -1,4 +1,4 @@
-"""SQL queries on MySQL, MariaDB and any other database that SQLAlchemy reaches."""
+"""MySQL, MariaDB and any other database that SQLAlchemy reaches."""
 
 import os
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 import sqlglot
 
-from evalreport.core.errors import InputError, SetupError
+from evalreport.core.errors import InputError, SetupError, lacking_extra
 from evalreport.core.redaction import redacted
-from evalreport.ingest.formats.query import failed, refused, table_of_rows
+from evalreport.ingest.databases.query import failed, refused, table_of_rows
 from evalreport.ingest.formats.table import Table
 
 _MYSQL = ("mysql", "mariadb")
@@ -27,6 +27,8 @@ def read_server(url: str, query: str | None) -> Table:
     """The rows of one SELECT, in a transaction that is never committed. MySQL is also told that it is read-only."""
     name, backend = redacted(url), url.partition("://")[0].partition("+")[0]
     engine = _engine(url, backend)
+    from sqlalchemy.exc import SQLAlchemyError  # `_engine` has seen that it is installed
+
     if query is None:
         raise InputError(f"{name}: say which rows to read with --query.")
     if not _is_one_select(query, backend):
@@ -40,8 +42,6 @@ def read_server(url: str, query: str | None) -> Table:
         raise InputError(
             f"{name}: cannot connect ({cause or type(raised).__name__}). Check the address, and {login}."
         ) from None
-    from sqlalchemy.exc import SQLAlchemyError
-
     try:
         with connection:
             if backend in _MYSQL:
@@ -67,9 +67,7 @@ def _engine(url: str, backend: str) -> Any:
     try:
         import sqlalchemy
     except ImportError as error:
-        raise SetupError(
-            f"Reading {backend}:// needs the sql extra: in the project's folder, pip install '.[sql]'"
-        ) from error
+        raise lacking_extra(f"Reading {backend}://", "sql") from error
     try:
         address, arguments = sqlalchemy.make_url(url), {}
         if address.drivername in _MYSQL:

@@ -1,0 +1,1 @@
+"""Runs one query, read-only, on each kind of database."""
