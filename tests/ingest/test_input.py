@@ -296,7 +296,7 @@ def test_layouts(columns):
         ("y_true,y_pred\n" + "".join(f"user{n},user1\n" for n in range(30_000)), {}, ["10,000", "id"]),
         ("y_true,y_score\n" + "".join(f"{n},0.5\n" for n in range(30_000)), {}, ["10,000", "id"]),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_bad_input_names_its_cause(content, options, words, tmp_path):
     with pytest.raises(InputError) as raised:
