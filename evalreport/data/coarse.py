@@ -145,11 +145,12 @@ def scores_by_class(
     extract: Callable[[Rows], ScoresByClass],
     marks: Callable[[], Array] = lambda: np.array([]),
     contested: Callable[[ScoresByClass], Array] = lambda _: np.array([]),
+    exact_at_deciles: bool = True,
 ) -> ScoresByClass:
-    """All rows' scores, in order. Always exact at the deciles, at the `marks`, and where `contested` picks."""
+    """All rows' scores, in order. Exact at the `marks`, where `contested` picks, and if asked at the deciles."""
 
     def wanted(sides: Sides) -> Array:
         scores = ScoresByClass(*sides)
-        return np.concatenate([scores.quantiles(DECILES), contested(scores)])
+        return np.concatenate([scores.quantiles(DECILES) if exact_at_deciles else [], contested(scores)])
 
     return ScoresByClass(*_summary(data, lambda rows: extract(rows).sides, marks() if data.is_coarse else [], wanted))

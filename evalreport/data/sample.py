@@ -8,9 +8,13 @@ from evalreport.data.rows import Array, Rows, chunks
 _BUCKETS = 1 << 20
 
 
-def sampled(rows: Rows, content: Array, share: float) -> Rows:
-    """Rows with equal `content` are all kept, or none is."""
-    if share >= 1:
+def sampled(rows: Rows, content: Array, share: float | Array) -> Rows:
+    """Rows with equal `content` and `share` are all kept, or none is. The share may be given for each row."""
+    shares = np.broadcast_to(share, len(content))
+    if np.min(share, initial=1) >= 1:
         return rows
-    buckets = (bucket_of(np.ascontiguousarray(content[part], float), _BUCKETS) for part in chunks(len(content)))
-    return rows.take(np.flatnonzero(np.concatenate([bucket < share * _BUCKETS for bucket in buckets])))
+
+    def is_kept(part: slice) -> Array:
+        return bucket_of(np.ascontiguousarray(content[part], float), _BUCKETS) < shares[part] * _BUCKETS
+
+    return rows.take(np.flatnonzero(np.concatenate([is_kept(part) for part in chunks(len(content))])))

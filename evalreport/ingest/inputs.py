@@ -38,6 +38,7 @@ class TaskInputs:
     outcomes: ClassVar[Outcomes] = Outcomes.AMOUNTS  # what the labels and predictions are
     outputs: ClassVar[tuple[RoleKind, ...]] = (PREDICTION,)  # those that it reads, of SCORE, PREDICTION and PROBA
     roles: ClassVar[tuple[RoleKind, ...]] = ()  # its own; each is filled from the task's option of the same name
+    surest_fit: ClassVar[Fit] = Fit.DECISIVE  # `fit` is not asked once another task fits better than this
     examples: ClassVar[Mapping[str, Any]] = {}  # values of options, which `init` writes as comments
 
     def __init__(self, task: Task, table: ProfiledTable) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from evalreport.core.messages import word
 from evalreport.data.confusion import Confusion
 from evalreport.data.rows import Array, Rows
 from evalreport.stats.estimate import ByCell, Estimate, Influence, undefined
+from evalreport.stats.macro_average import ClassFigures
 
 PerCell = Callable[[Array, Array], Array]  # a number for each pair of a true and a predicted class
 NO_POSITIVES = word("no row is positive")
@@ -140,12 +142,17 @@ class Counts:
         def among(label: Array, predicted: Array) -> Array:
             return ((label == code) & (of_label > 0)) | ((predicted == code) & (of_predicted > 0))
 
-        # The squared influences, summed over the hits, the misses and the false alarms.
-        hit, labelled, predicted = (float(squares[code]) for squares in self._squares)
-        of_errors = of_label**2 * (labelled - hit) + of_predicted**2 * (predicted - hit)
-        variance = max((1 - value) ** 2 * hit + value**2 * of_errors, 0.0) / base**2
-        size = base**2 / (of_label * labelled + of_predicted * predicted)  # Kish's effective number of rows
+        variance, size = map(float, self._variance_and_size(name, code, value, base))
         return Estimate(value, self._of_rows(influence), variance, size, self._of_rows(among))
+
+    def _variance_and_size(self, name: str, codes: Any, rate: Any, base: Any) -> tuple[Any, Any]:
+        """A rate's variance and Kish's effective number of its rows, for one class or an array of them."""
+        of_label, of_predicted = RATES[name]
+        # The squared influences, summed over the hits, the misses and the false alarms.
+        hit, labelled, predicted = (squares[codes] for squares in self._squares)
+        of_errors = of_label**2 * (labelled - hit) + of_predicted**2 * (predicted - hit)
+        variance = abs((1 - rate) ** 2 * hit + rate**2 * of_errors) / base**2  # rounding may take it under zero
+        return variance, base**2 / (of_label * labelled + of_predicted * predicted)
 
     def false_rate(self, code: int, empty: str) -> Estimate:
         """The share of other classes' rows that are predicted as this one. `empty` is the reason if they have none."""
@@ -177,7 +184,11 @@ class Counts:
         by_share = weighted * defined * (rates - value) / total  # a row also adds to its class's part in the average
         by_predicted = np.append(by_base * of_predicted, 0.0)  # a refusal predicts no class
         estimate = self._from_slopes(value, by_hit, by_base * of_label + by_share, by_predicted)
-        return replace(estimate, left_out=tuple(np.flatnonzero(~defined).tolist()))
+        classes = None
+        if not weighted:
+            variances, sizes = self._variance_and_size(name, defined, rates[defined], base[defined])
+            classes = ClassFigures.of_rates(name, rates[defined], variances, sizes)
+        return replace(estimate, classes=classes, left_out=tuple(np.flatnonzero(~defined).tolist()))
 
     def _agreement(self) -> _Agreement:
         labels = np.append(self.support, 0.0) / self.total

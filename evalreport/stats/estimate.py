@@ -7,12 +7,12 @@ whether for weighted rows, entities or paired models, comes from that one descri
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 
 from evalreport.data.moments import Moments, Terms
 from evalreport.data.rows import Array, Rows
+from evalreport.stats.macro_average import ClassFigures
 
 Influence = Callable[[Rows], Array]
 _MOST_PAIRED_CELLS = 4_096
@@ -52,16 +52,29 @@ def _times(factor: float, influence: Influence) -> Influence:
     return lambda rows: factor * influence(rows)
 
 
-def _plus(first: Influence, second: Influence) -> Influence:
-    """The sum of two influences, which still goes by cells if both do."""
-    if isinstance(first, ByCell) and isinstance(second, ByCell):
-        one, other = first.table(), second.table()
-        if first.cell_of == second.cell_of:
-            return ByCell(first.cell_of, lambda: one + other)
-        if len(one) * len(other) <= _MOST_PAIRED_CELLS:
-            table = np.add.outer(one, other).ravel()
-            return ByCell(_PairedCells(first.cell_of, second.cell_of, len(other)), lambda: table)
-    return lambda rows: first(rows) + second(rows)
+def _sum_of(terms: Sequence[Influence]) -> Influence:
+    """Terms that go by cells are joined into as few tables as fit the cache. If all join, the sum goes by cells too."""
+    tables: dict[Influence, Array] = {}
+    for term in terms:
+        if isinstance(term, ByCell):
+            tables[term.cell_of] = tables.get(term.cell_of, 0) + term.table()
+    joined: list[ByCell] = []
+    for cell_of, table in tables.items():
+        if joined and len(joined[-1].table()) * len(table) <= _MOST_PAIRED_CELLS:
+            last = joined.pop()
+            cell_of, table = _PairedCells(last.cell_of, cell_of, len(table)), np.add.outer(last.table(), table).ravel()
+        joined.append(ByCell(cell_of, table.view))
+    parts: list[Influence] = [*joined, *(term for term in terms if not isinstance(term, ByCell))]
+    if len(parts) == 1:
+        return parts[0]
+
+    def influence(rows: Rows) -> Array:
+        total = np.zeros(len(rows))
+        for part in parts:
+            total += part(rows)
+        return total
+
+    return influence
 
 
 @dataclass(frozen=True)
@@ -77,6 +90,7 @@ class Estimate:
     bounds: Callable[[float], tuple[float, float]] | None = None  # its own interval, given the margin of error
     origin: "tuple[Estimate, float] | None" = None  # the estimate that this one is a multiple of, and the factor
     reason: str | None = None  # why the value is undefined
+    classes: ClassFigures | None = None  # where it is their macro average
     left_out: tuple[int, ...] = ()  # the classes that an average leaves out
     error_bound: float | None = None  # how far a coarse summary may have moved the value
 
@@ -87,6 +101,7 @@ class Estimate:
             value=offset + factor * self.value,
             influence=self.influence and _times(factor, self.influence),
             variance=self.variance and factor**2 * self.variance,
+            classes=None,
             origin=(self.origin[0], self.origin[1] * factor) if self.origin else (self, factor),
             error_bound=self.error_bound and abs(factor) * self.error_bound,
         )
@@ -107,8 +122,7 @@ def linear(value: float, parts: Sequence[Estimate], slopes: Sequence[float]) -> 
         if part.reason:
             return undefined(part.reason)
     terms = [_times(slope, part.influence) for slope, part in zip(slopes, parts, strict=True) if part.influence]
-    influence = reduce(_plus, terms) if terms else lambda rows: np.zeros(len(rows))
-    return Estimate(value, influence, size=min(part.size for part in parts))
+    return Estimate(value, _sum_of(terms), size=min(part.size for part in parts))
 
 
 def bessel(size: float) -> float:

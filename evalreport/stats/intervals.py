@@ -5,6 +5,8 @@
 - `log`: symmetric in the logarithm of a loss; `log-deficit` is the same for one minus the figure.
 - `skewed`: Student's interval, shifted by the first Cornish-Fisher term for the skew of the influences.
 - `wald`: the value, give or take so many standard errors.
+
+A macro average has an interval of its own: see `macro_average`.
 """
 
 import math
@@ -70,7 +72,8 @@ class IntervalEstimate:
 
     def detached(self) -> "IntervalEstimate":
         """The same figure without its rows' influence, which keeps alive every summary that it was computed from."""
-        return _shared(replace(self, estimate=replace(self.estimate, influence=None, among=None, origin=None)))
+        bare = replace(self.estimate, influence=None, among=None, origin=None, classes=None)
+        return _shared(replace(self, estimate=bare))
 
 
 @lru_cache(4_096)
@@ -194,6 +197,8 @@ def _with_time(between_series: _Spread | None, sums: InfluenceSums, size: float)
 def _bounds(estimate: Estimate, spec: MetricSpec, spread: _Spread) -> tuple[float, float]:
     """The interval's ends, on the scale that the spec names."""
     value, error, t = estimate.value - estimate.bias, math.sqrt(spread.variance), t95(spread.df)
+    if estimate.classes:
+        return estimate.classes.bounds(spread.variance, spread.design_effect, t)
     if estimate.bounds:
         return estimate.bounds(t * error)
     if spec.interval in ("wilson", "logit"):

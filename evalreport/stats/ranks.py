@@ -22,10 +22,12 @@ class Scorer:
     column: str
     is_positive: Callable[[Rows], Array] = lambda rows: rows["label"]
 
-    def scores(self, data: Dataset) -> ScoresByClass:
+    def scores(self, data: Dataset, exact_at_deciles: bool = True) -> ScoresByClass:
         """The rows' scores in order, by class."""
         return scores_by_class(
-            data, lambda rows: ScoresByClass.of(self.is_positive(rows), rows[self.column], rows.weight)
+            data,
+            lambda rows: ScoresByClass.of(self.is_positive(rows), rows[self.column], rows.weight),
+            exact_at_deciles=exact_at_deciles,
         )
 
 

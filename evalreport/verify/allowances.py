@@ -103,6 +103,8 @@ class Allowances:
         part, record = difference.part, difference.record
         if difference.in_sentence or part == "notes" or difference.path[-1:] == ("reason",):
             return True
+        if difference.path[-1:] in (("low",), ("high",)) and _is_macro_average(difference):
+            return True  # earlier releases gave those too narrow an interval where a class had few rows
         if part == "disagreements":  # the first release stored none
             return not self._stored.disagreements
         if part == "checks":
@@ -128,6 +130,12 @@ class Allowances:
         named = ("metrics", "comparisons", "gaps", "alternatives")
         kinds = {(part, record.name) for part in named for record in getattr(self._stored, part)}
         return kinds | {("series", series.kind) for series in self._stored.series}
+
+
+def _is_macro_average(difference: Difference) -> bool:
+    """Whether it lies in such a figure: a metric, or one of a period's or an alternative's."""
+    names = (difference.record.get("name"), *difference.path)
+    return any(str(name).endswith(("_macro", "balanced_accuracy")) for name in names)
 
 
 def _history_checks(stored: Result, replay: Replay) -> set[str]:

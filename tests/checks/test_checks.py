@@ -3,6 +3,7 @@
 import datetime as dt
 
 import faults
+import multilabel_faults
 import numpy as np
 import polars as pl
 import pytest
@@ -121,7 +122,7 @@ NEAREST_HONEST = {
 
 def test_every_check_is_tried_both_ways():
     in_the_history_tests = {"test-reuse"}
-    in_the_multilabel_tests = {"hamming-alone", "label-inverted", "labels-never-predicted"}
+    in_the_multilabel_tests = {key[0] for key in multilabel_faults.FAULTS} - NEAREST_HONEST.keys()
     here = set(built_in()) - in_the_history_tests - in_the_multilabel_tests
     assert {key[0] for key in faults.FAULTS} == NEAREST_HONEST.keys() == here
 

@@ -16,9 +16,11 @@ from evalreport.data.confusion import Confusion
 from evalreport.data.model import Scale
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import Ordered
+from evalreport.data.rows import Rows
 from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.counts import Counts
 from evalreport.stats.drift import largest_gap, psi
+from evalreport.stats.estimate import Estimate, linear
 from evalreport.stats.ranks import RankStatistics, Scorer
 from evalreport.stats.residuals import Errors
 
@@ -198,3 +200,9 @@ def test_figures_of_errors(name, reference):
 def test_the_median_error_is_bounded_by_order_statistics():
     found = errors_of(dataset(label=np.arange(1.0, 101), predicted=np.zeros(100)))["median_ae"]
     assert (found.value, found.bounds(1.96 * found.variance**0.5)) == (50.5, (41, 60))
+
+
+def test_a_function_may_have_thousands_of_parts():
+    part = Estimate(1.0, lambda rows: rows["label"] * 1.0)
+    total = linear(3000.0, [part] * 3000, [1.0] * 3000)
+    assert total.influence(Rows({"label": np.array([0, 1])})).tolist() == [0, 3000]

@@ -233,6 +233,16 @@ def test_a_batch_report_verifies_with_its_own_verdict_only(result, verify, comma
     assert verify(changed(report, ("gates", 1, "passed")) | {"verdict": "pass"}).status == 1
 
 
+def test_only_an_earlier_release_may_give_a_macro_average_another_interval(result, verify):
+    figures = {metric["name"]: metric for metric in result["metrics"] if metric["model"] == result["models"][0]}
+    figures["balanced_accuracy"]["low"] -= 0.01
+    assert verify(result).status == 1
+    result["provenance"]["versions"]["evalreport"] = "0.0.1"
+    assert verify(result).status == 0
+    figures["accuracy"]["low"] -= 0.01
+    assert verify(result).status == 1
+
+
 def test_an_earlier_release_may_word_and_check_otherwise(result, verify):
     result["provenance"]["versions"]["evalreport"] = "0.0.1"
     result["checks"][0] |= {"seen": say("Older words."), "title": "An older title"}

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from evalreport.analysis.misuse.reader import OutputReader
 from evalreport.data.audit_data import AuditData
 from evalreport.data.rows import Array, Rows, merged
 from evalreport.data.sample import sampled
@@ -83,9 +84,9 @@ class Twins:
         return chance_of_so_few(self.differing, self.expected)
 
 
-def _pairs(column: str, share: float, rows: Rows) -> _Pairs:
-    kept = sampled(rows, rows[column], share)  # by output, so that twins stay together
-    return _Pairs.of(kept[column], kept["label"])
+def _pairs(reader: OutputReader, share: float, rows: Rows) -> _Pairs:
+    kept = sampled(rows, rows[reader.column], share)  # by output, so that twins stay together
+    return _Pairs.of(kept[reader.column], kept[reader.label_column])
 
 
 def _controls(places: Array, is_shared: Array, direction: int) -> Array:
@@ -113,9 +114,9 @@ def _repeated_class(held_out: _Pairs, is_copy: Array) -> RepeatedClass | None:
     return RepeatedClass(int(code), shares[code], least)
 
 
-def find_twins(table: AuditData, column: str) -> Twins:
-    """Compares the first partition with all later ones, by the outputs in a column."""
-    train, *later = table.reduce_partitions(partial(_pairs, column, _SAMPLED_ROWS / table.rows.used)).values()
+def find_twins(table: AuditData, reader: OutputReader) -> Twins:
+    """Compares the first partition with all later ones, by the outputs in the reader's column."""
+    train, *later = table.reduce_partitions(partial(_pairs, reader, _SAMPLED_ROWS / table.rows.used)).values()
     held_out = merged(later)
     if not len(train.outputs):
         return Twins(len(held_out.outputs), 0, 0, 0.0, None)
@@ -128,5 +129,5 @@ def find_twins(table: AuditData, column: str) -> Twins:
 
     expected = sum(differing(_controls(twins, is_shared, direction)) for direction in (-1, 1)) / 2
     is_copy = is_shared & (train_labels == held_out.labels)
-    repeated = _repeated_class(held_out, is_copy) if table.classes else None
+    repeated = _repeated_class(held_out, is_copy) if table.classes and not table.task.classes_overlap else None
     return Twins(len(held_out.outputs), len(twins), differing(twins), expected, repeated)

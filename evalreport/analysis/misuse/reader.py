@@ -21,6 +21,11 @@ class OutputReader(ABC):
     column: str  # of numbers that are equal where the model's inputs are, and seldom elsewhere
 
     @property
+    def label_column(self) -> str:
+        """The column of the outcomes that `column` is about."""
+        return "label"
+
+    @property
     def states_means(self) -> bool:
         """Whether the outputs are means of the labels, as probabilities are. The methods below need that."""
         return True

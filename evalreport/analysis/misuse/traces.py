@@ -31,7 +31,7 @@ class Traces:
 
     @cached_property
     def twins(self) -> Twins | None:
-        return find_twins(self.table, self.reader.column) if self.reader and len(self.table.partitions) > 1 else None
+        return find_twins(self.table, self.reader) if self.reader and len(self.table.partitions) > 1 else None
 
     @cached_property
     def missing_tail(self) -> MissingTail | None:

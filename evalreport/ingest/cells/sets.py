@@ -4,9 +4,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 import polars as pl
 
+from evalreport.core import limits
 from evalreport.ingest.cells.keys import is_text
 from evalreport.ingest.cells.names import tidied
 
@@ -44,11 +46,20 @@ def is_bracketed(cell: str) -> bool:
 def items_of(cell: str, separator: str) -> list[str]:
     """A cell's items in their order. The separator is that of cells without brackets."""
     if not (listed := _BRACKETED.fullmatch(cell)):
-        return [item for part in cell.split(separator) if (item := tidied(part))]
+        return [item for part in cell.split(separator) if (item := _tidied(part))]
     text = listed["items"] or ""
     if re.fullmatch(r"[-\d.\s]*", text):  # NumPy prints numbers with only spaces between them
         return text.split()
-    return [item for found in _ITEM.findall(text) if (item := tidied(_unquoted(found.strip())))]
+    return [item for found in _ITEM.findall(text) if (item := _listed_item(found))]
+
+
+# A few labels recur in many cells.
+_tidied = lru_cache(limits.CLASSES)(tidied)
+
+
+@lru_cache(limits.CLASSES)
+def _listed_item(written: str) -> str:
+    return tidied(_unquoted(written.strip()))
 
 
 def _unquoted(item: str) -> str:

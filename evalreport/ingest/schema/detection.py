@@ -7,7 +7,7 @@ from evalreport.core.errors import InputError
 from evalreport.core.roles import LABEL, OUTPUT_KINDS, SCORE, Role, flag_of
 from evalreport.core.task import Task, task_named, tasks
 from evalreport.ingest.columns.inference import no_output
-from evalreport.ingest.inputs import TaskInputs, given_options
+from evalreport.ingest.inputs import Fit, TaskInputs, given_options
 from evalreport.ingest.outcomes import Outcomes, apparent_outcomes, labelled_and_predicted
 from evalreport.ingest.profiling.profiled import ProfiledTable
 
@@ -32,8 +32,11 @@ def detect(table: ProfiledTable) -> TaskInputs:
         task = task_named(table.config.task)
         return inputs_of(task)(task, table)
     candidates = [inputs_of(task)(task, table) for task in tasks().values()]
-    fits = [candidate.fit() for candidate in candidates]
-    best = [candidate for candidate, fit in zip(candidates, fits, strict=True) if fit == max(fits)]
+    fits: dict[TaskInputs, Fit] = {}
+    for candidate in sorted(candidates, key=lambda one: -one.surest_fit):
+        if candidate.surest_fit >= max(fits.values(), default=Fit.NONE):
+            fits[candidate] = candidate.fit()
+    best = [candidate for candidate in candidates if fits.get(candidate) == max(fits.values())]
     if len(best) > 1:
         raise InputError(_tie(table, [candidate.task.name for candidate in best]))
     return best[0]

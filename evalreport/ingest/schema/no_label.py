@@ -24,7 +24,7 @@ def without_usual_codes(table: ProfiledTable, outcomes: Outcomes | None) -> tupl
     label, config = Role(LABEL), table.config
     if config.no_label or outcomes is Outcomes.AMOUNTS or table.roles.label_is_grade or table.is_continuous(label):
         return table, []
-    if not config.task and table.distinct_labels() > MANY_LABELS and table.is_numeric(label):
+    if not config.task and table.is_numeric(label) and table.distinct_labels() > MANY_LABELS:
         return table, []
 
     labels = table.words(label)

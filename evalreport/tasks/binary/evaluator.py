@@ -41,16 +41,15 @@ from evalreport.tasks.binary.thresholds.costs import BinaryCosts
 from evalreport.tasks.binary.thresholds.cutoffs import cutoff_table
 from evalreport.tasks.binary.thresholds.policies import Policy, deployed_figures, net_benefit, priced_policies
 from evalreport.tasks.binary.work_queue import queue_figures
+from evalreport.tasks.classification.chance import always, chance
 from evalreport.tasks.classification.estimator import ClassifierEstimator
 from evalreport.tasks.classification.evaluator import (
     NOT_PROBABILITIES,
     Advice,
     ClassificationEvidence,
     ClassifierEvaluator,
-    Probabilities,
-    always,
-    chance,
 )
+from evalreport.tasks.classification.probabilities import Probabilities
 from evalreport.tasks.top_k import TopOptions
 
 
@@ -309,7 +308,7 @@ class BinaryEvaluator(ClassifierEvaluator):
 
     def probabilities(self) -> Iterator[Probabilities]:
         if calibration := self.evaluation.evidence.calibration:
-            yield Probabilities(say("The probabilities"), calibration.scores, calibration.scorer)
+            yield Probabilities(self, say("The probabilities"), calibration.scores, calibration.scorer)
 
     def stray_predictions(self, rounding: float) -> int:
         assert self.thresholds

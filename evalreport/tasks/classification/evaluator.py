@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,15 +20,15 @@ from evalreport.data.model import Model
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Array, Dataset, Rows
-from evalreport.stats.calibration.figures import EPSILON, LOSSES, Calibration
-from evalreport.stats.calibration.platt import SUREST, Recalibration, recalibrated
+from evalreport.stats.calibration.figures import LOSSES, Calibration
 from evalreport.stats.counts import Counts
 from evalreport.stats.distributions import mcnemar
-from evalreport.stats.estimate import ByCell, Estimate, Influence
-from evalreport.stats.intervals import IntervalEstimate, with_interval, with_intervals
-from evalreport.stats.ranks import Scorer
+from evalreport.stats.estimate import Estimate, Influence
+from evalreport.stats.intervals import IntervalEstimate, with_interval
+from evalreport.tasks.classification.chance import always, gain_over_chance
 from evalreport.tasks.classification.fairness import Fairness
 from evalreport.tasks.classification.options import AnswerOptions
+from evalreport.tasks.classification.probabilities import Probabilities
 from evalreport.tasks.classification.rescaling import SecondPass, second_pass
 from evalreport.tasks.classification.shift import shift_of_classes
 from evalreport.tasks.classification.targets import targets
@@ -46,38 +46,11 @@ class ClassificationEvidence:
 
 
 @dataclass(frozen=True)
-class Probabilities:
-    """Probabilities of one event, whose calibration can be tested."""
-
-    subject: Text  # their name in a sentence
-    scores: ScoresByClass
-    scorer: Scorer
-
-    @property
-    def events(self) -> float:
-        """The effective number of rows of the rarer outcome."""
-        return min(side.size for side in self.scores.sides)
-
-
-@dataclass(frozen=True)
 class Advice:
     """How to decide at less cost."""
 
     text: Text
     saving: IntervalEstimate | None  # on the test rows; None where the advice is followed already
-
-
-def always(code: int) -> Influence:
-    """The rule that predicts one class for every row."""
-    return lambda rows: np.full(len(rows), code, np.int16)
-
-
-_ONE_CELL = always(0)
-
-
-def chance(value: float) -> Estimate:
-    """A figure that is the same on any rows."""
-    return Estimate(value, ByCell(_ONE_CELL, lambda: np.zeros(1)), 0.0)
 
 
 class ClassifierEvaluator(Evaluator[ClassificationEvidence]):
@@ -145,6 +118,8 @@ class ClassifierEvaluator(Evaluator[ClassificationEvidence]):
         counts = Counts(self.partitions[partition].evidence.counts.confusion.always(majority), always(majority))
         losses = LOSSES["log_loss"](prior)
         estimates = self.figures_of_counts(counts, data) | self.figures_of_constant(counts, prior)
+        # The rule is known to score just 0 or 1 on each class, so its averages need no allowance for small classes.
+        estimates = {name: replace(estimate, classes=None) for name, estimate in estimates.items()}
         estimates["log_loss"] = counts.mean(lambda label, _: losses[label])
         return {"majority": self.baseline_of(data, estimates, self.readers_of(always(majority), prior))}
 
@@ -169,7 +144,7 @@ class ClassifierEvaluator(Evaluator[ClassificationEvidence]):
         return self.partitions[partition].evidence.counts.confusion.class_rows.tolist()
 
     def gains(self, baselines: Mapping[str, Evaluation[Any]], margin: float) -> list[Gain]:
-        """With scores the ranking is judged, and else balanced accuracy. Chance is known, so needs no pairing."""
+        """With scores the ranking is judged, and else balanced accuracy."""
         evaluation = self.evaluation
         classes = np.count_nonzero(evaluation.evidence.counts.support)
         name = next((name for name in ("roc_auc", "roc_auc_macro", "balanced_accuracy") if evaluation[name]), None)
@@ -177,9 +152,9 @@ class ClassifierEvaluator(Evaluator[ClassificationEvidence]):
             return []
         if self.abstain and (kappa := evaluation["kappa"]):  # refusals lower balanced accuracy, whatever the skill
             least = 2 * margin * evaluation["answer_rate"].value / (classes - 1)
-            return [Gain("kappa", 0.0, kappa.value, kappa.high, kappa.p_above(0.0), least)]
-        figure, level = evaluation[name], 1 / classes if name == "balanced_accuracy" else 0.5
-        return [Gain(name, level, figure.value - level, figure.high - level, figure.p_above(level), 2 * margin * level)]
+            return [gain_over_chance("kappa", kappa, 0.0, least)]
+        level = 1 / classes if name == "balanced_accuracy" else 0.5
+        return [gain_over_chance(name, evaluation[name], level, 2 * margin * level)]
 
     def shifts(self, first: Evaluation[Any], second: Evaluation[Any], with_outputs: bool) -> list[Shift]:
         pair = (first, second)
@@ -201,14 +176,6 @@ class ClassifierEvaluator(Evaluator[ClassificationEvidence]):
     def decides_by_probability(self) -> bool:
         """Whether decisions come from weighing the probabilities against the costs."""
         return self.has_costs
-
-    def recalibration(self, probabilities: Probabilities) -> Recalibration | None:
-        """What a logistic line would make of these probabilities on the test rows."""
-        return recalibrated(Calibration(probabilities.scores, self.model.scale, probabilities.scorer, SUREST))
-
-    def p_of_saving(self, fit: Recalibration) -> float:
-        """The one-sided p-value of that line's saving in the Brier score."""
-        return with_interval(fit.brier_saved, self.evaluation.data).p_above()
 
     def disagreements(self, other: Evaluator[Any]) -> list[Disagreement]:
         """With two classes, the rows that only this model flags and those that only the other does are apart."""
@@ -257,20 +224,3 @@ class ClassifierEvaluator(Evaluator[ClassificationEvidence]):
     def all_class_scores(self) -> list[ScoresByClass]:
         """The sorted scores that show what kind of numbers the model gives."""
         return list(self.evaluation.evidence.class_scores.values())
-
-    def calibration_line(self, probabilities: Probabilities) -> dict[str, IntervalEstimate]:
-        """The calibration slope and intercept, with a stored 0 or 1 taken as rounded and not as certain."""
-        scale = self.model.scale
-        floor = _finest_step(probabilities.scores, scale.offset) / 2
-        fits = Calibration(probabilities.scores, scale, probabilities.scorer, max(EPSILON, floor)).fits()
-        return with_intervals(fits, self.evaluation.data, self.specs)
-
-
-def _finest_step(scores: ScoresByClass, offset: float) -> float:
-    """How near the probabilities come to 0 or 1 without reaching it; at most 0.01."""
-    steps = [0.01]
-    for side in filter(len, scores.sides):
-        first, last = side.values.searchsorted(-offset, "right"), side.values.searchsorted(1 - offset) - 1
-        if first <= last:
-            steps += [side.values[first] + offset, 1 - offset - side.values[last]]
-    return min(steps)

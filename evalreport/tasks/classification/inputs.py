@@ -34,6 +34,7 @@ class ClassificationInputs(TaskInputs):
     """The base of the tasks whose outcomes are classes."""
 
     outcomes = Outcomes.CLASSES
+    surest_fit = Fit.CERTAIN
     examples: ClassVar[Mapping[str, Any]] = {"claim": {"accuracy": 0.91}, "require": ["accuracy>baseline"]}
     beside_refusals: ClassVar[tuple[str, ...]] = ()  # those of the task's first group of options that suit --abstain
 

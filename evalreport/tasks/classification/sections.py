@@ -16,7 +16,8 @@ class ClassifierSections(Sections):
         "The baseline always predicts the commonest class, and gives each class its share as a probability."
     )
     interval_methods = word(
-        "Wilson’s for proportions, DeLong’s on the logit scale for AUC, and the delta method for the rest"
+        "Wilson’s for proportions and, class by class, for macro averages; DeLong’s on the logit scale for AUC; and "
+        "the delta method for the rest"
     )
     baseline_titles: ClassVar[Mapping[str, str]] = {"accuracy": word("Baseline accuracy")}
 

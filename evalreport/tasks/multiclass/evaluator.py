@@ -1,8 +1,8 @@
 """A multiclass classifier's figures, and its decisions of least expected cost."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any
 
@@ -21,31 +21,29 @@ from evalreport.data.moments import Extent, Moments
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.parallel import each
 from evalreport.data.rows import Array, Dataset, Rows, merged
-from evalreport.stats.calibration.figures import LOSSES, Calibration
+from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.counts import RATES, Counts
 from evalreport.stats.drift import psi
 from evalreport.stats.estimate import Estimate, Influence, mean_of, undefined
 from evalreport.stats.intervals import IntervalEstimate, with_intervals
 from evalreport.stats.ranks import RankStatistics, Scorer
 from evalreport.tasks.classification import curves
+from evalreport.tasks.classification.chance import chance
 from evalreport.tasks.classification.estimator import MOST_CLASSES, ClassifierEstimator
 from evalreport.tasks.classification.evaluator import (
     NOT_PROBABILITIES,
     Advice,
     ClassificationEvidence,
     ClassifierEvaluator,
-    Probabilities,
-    chance,
 )
+from evalreport.tasks.classification.probabilities import Probabilities
 from evalreport.tasks.multiclass.auc import average_aucs
 from evalreport.tasks.multiclass.conventions import MulticlassConventions
 from evalreport.tasks.multiclass.inputs import MulticlassBinding
 from evalreport.tasks.multiclass.matching import Cycle, better_matching
-from evalreport.tasks.multiclass.outputs import ProbabilityReader
+from evalreport.tasks.multiclass.outputs import ProbabilityReader, row_sums
 
-_TOP_K = (2, 3, 5)
 _PRICED = ("accuracy", "balanced_accuracy", "cost")
-_MOST_CURVES = 6
 _MOST_CONFUSIONS = 2_500
 _MOST_CALIBRATED_CLASSES = 30  # with more, only the predicted class's probability is tested
 _FEW_CLASSES = 10  # with more, a slice or fold has figures for each class only if it has enough rows
@@ -60,17 +58,20 @@ def _one_against_rest(code: int, column: str) -> Scorer:
 class MulticlassEvaluator(ClassifierEvaluator):
     def __init__(self, context: AuditContext, model: Model) -> None:
         super().__init__(context, model)
-        likeliest, total = model.derived("likeliest"), model.derived("sum")
+        likeliest = model.derived("likeliest")
         self.decide: Influence = itemgetter(model.prediction or likeliest)
         self.top_label = Scorer(model.derived("top"), lambda rows: rows[likeliest] == rows["label"])
         assert isinstance(self.table.binding, MulticlassBinding)
         self.cost_matrix: Array | None = self.table.binding.cost_matrix
         self.positions: Array | None = self.table.binding.positions
         partitions = self.table.partitions.values() if model.probabilities else ()
-        self.row_sums = merged([Extent(), *(data.reduce(lambda rows: Extent.of(rows[total])) for data in partitions)])
+        self.row_sums = merged(
+            [Extent(), *(data.reduce(partial(row_sums, model.probabilities)) for data in partitions)]
+        )
         rounding = min(0.08, 0.0051 * len(model.probabilities))  # each may be rounded to two decimals
         sums_to_one = bool(self.row_sums) and self.row_sums.within(1 - rounding, 1 + rounding)
         self.is_probability = model.scale.is_probability and sums_to_one
+        self.reader = ProbabilityReader(model.derived("squares"), model.probabilities, self.is_probability)
 
     @property
     def stray_row_sums(self) -> Extent | None:
@@ -99,8 +100,7 @@ class MulticlassEvaluator(ClassifierEvaluator):
         class_scores, aucs = self._ranked(data)
         estimates, calibration = self.figures_of_counts(counts, data), None
         if aucs:
-            own, squares = self.model.derived("own"), self.model.derived("squares")
-            estimates |= average_aucs(aucs, counts, data, lambda rows: rows[squares] + rows[own])
+            estimates |= average_aucs(aucs, class_scores, counts, data, self.reader.column)
             estimates |= self._means_of_probabilities(data)
         if self.is_probability:
             calibration = Calibration(self.top_label.scores(data), self.model.scale, self.top_label)
@@ -136,24 +136,15 @@ class MulticlassEvaluator(ClassifierEvaluator):
         scorers = {code: _one_against_rest(code, column) for code, column in self.model.probabilities.items()}
         cells = len(data) * len(scorers)
         in_memory = 0 if data.is_coarse else cells  # batches are on threads already
-        scores = dict(zip(scorers, each(lambda scorer: scorer.scores(data), scorers.values(), in_memory), strict=True))
+        sorted_scores = each(lambda scorer: scorer.scores(data, exact_at_deciles=False), scorers.values(), in_memory)
+        scores = dict(zip(scorers, sorted_scores, strict=True))
         aucs = each(lambda code: RankStatistics(scores[code], scorers[code]).roc_auc(), scorers, cells)
         no_class = undefined(word("no row, or every row, has this class"))
         return scores, {code: no_class if auc.reason else auc for code, auc in zip(scorers, aucs, strict=True)}
 
     def _means_of_probabilities(self, data: Dataset) -> dict[str, Estimate]:
-        """Top-k accuracy, in which tied classes share the credit; and log loss and the Brier score."""
-        ks, is_probability = [k for k in _TOP_K if k < len(self.model.probabilities)], self.is_probability
-        own, above, level, squares = map(self.model.derived, ("own", "above", "level", "squares"))
-
-        def terms(rows: Rows) -> Mapping[str, Array]:
-            found = {f"top_{k}_accuracy": np.clip((k - rows[above]) / rows[level], 0, 1) for k in ks}
-            if is_probability:
-                of_label = np.clip(rows[own], 0, 1)
-                found["log_loss"] = LOSSES["log_loss"](of_label)
-                found["brier"] = np.maximum(1 - 2 * of_label + rows[squares], 0)
-            return found
-
+        """Top-k accuracy, log loss and the Brier score."""
+        terms = self.reader.terms
         moments = data.reduce(lambda rows: Moments.of(rows, terms))
         lacking = dict.fromkeys(("log_loss", "brier", "ece"), undefined(NOT_PROBABILITIES))
         return lacking | {name: mean_of(moments, terms, name) for name in moments.names[1:]}
@@ -220,8 +211,7 @@ class MulticlassEvaluator(ClassifierEvaluator):
         kept = np.append(np.flatnonzero(confusion.label == confusion.predicted), wrong)
         cells = {name: getattr(confusion, name)[kept] for name in ("label", "predicted", "weight")}
         yield self.series_of("confusion", partition, cells)
-        aucs = {code: auc.value for code, auc in self.class_aucs().items() if auc}
-        for code in sorted(sorted(aucs, key=aucs.__getitem__)[:_MOST_CURVES]):
+        for code in curves.hardest(self.class_aucs()):
             curve = curves.roc_and_precision(evidence.class_scores[code])
             yield self.series_of("curve", partition, curve, self.table.classes[code])
         if evidence.calibration:
@@ -266,8 +256,7 @@ class MulticlassEvaluator(ClassifierEvaluator):
 
     @property
     def output_reader(self) -> ProbabilityReader | None:
-        columns, derived = self.model.probabilities, self.model.derived
-        return ProbabilityReader(derived("squares"), columns, derived("own"), self.is_probability) if columns else None
+        return self.reader if self.model.probabilities else None
 
     def better_matching(self, partitions: Iterable[str]) -> list[Cycle]:
         datasets = [self.table.partitions[name] for name in partitions]
@@ -288,10 +277,12 @@ class MulticlassEvaluator(ClassifierEvaluator):
         evidence, classes = self.evaluation.evidence, self.table.classes
         if not evidence.calibration:
             return
-        yield Probabilities(say("The predicted classes’ probabilities"), evidence.calibration.scores, self.top_label)
+        yield Probabilities(
+            self, say("The predicted classes’ probabilities"), evidence.calibration.scores, self.top_label
+        )
         for code, column in self.model.probabilities.items() if len(classes) <= _MOST_CALIBRATED_CLASSES else ():
             subject = say("The probabilities of {name:q}", name=classes[code])
-            yield Probabilities(subject, evidence.class_scores[code], _one_against_rest(code, column))
+            yield Probabilities(self, subject, evidence.class_scores[code], _one_against_rest(code, column))
 
     def stray_predictions(self, rounding: float) -> int:
         """A stored class may be the likeliest, one that ties with it, or the one of least expected cost."""

@@ -32,7 +32,7 @@ class MulticlassBinding(ClassifierBinding):
             if model.index in self.logit_models:
                 columns.update(zip(keys, softmax([columns[key] for key in keys]), strict=True))
             by_class = {code: columns[key] for code, key in model.probabilities.items()}
-            for name, values in condensed(columns["label"], by_class).items():
+            for name, values in condensed(by_class).items():
                 columns[model.derived(name)] = values
         return columns
 

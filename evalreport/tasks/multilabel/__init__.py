@@ -5,6 +5,15 @@ from evalreport.core.task import Task
 from evalreport.tasks.multilabel.metrics import BASELINES, METRICS, REPORTED, USES
 from evalreport.tasks.multilabel.options import MultilabelOptions
 
+_BORROWED_CHECKS = (
+    "evalreport.tasks.binary.checks.threshold_on_test",
+    "evalreport.tasks.binary.checks.threshold_on_train",
+    "evalreport.tasks.classification.checks.class_absent",
+    "evalreport.tasks.classification.checks.labels_as_scores",
+    "evalreport.tasks.classification.checks.miscalibrated",
+    "evalreport.tasks.classification.checks.scores_not_probabilities",
+)
+
 TASK = Task(
     name="multilabel",
     title=word("Multilabel classifier"),
@@ -19,10 +28,12 @@ TASK = Task(
     inputs=f"{__name__}.inputs:MultilabelInputs",
     evaluator=f"{__name__}.evaluator:MultilabelEvaluator",
     sections=f"{__name__}.sections:MultilabelSections",
-    checks=("evalreport.tasks.binary.checks.threshold_on_test", f"{__name__}.checks"),
-    idle_checks=("filled-outputs", "fitted-on-test", "trimmed-test"),
+    checks=(*_BORROWED_CHECKS, f"{__name__}.checks"),
+    idle_checks=("filled-outputs", "trimmed-test"),
     own_rulings={
-        "threshold-on-test": f"{__name__}.checks.thresholds_on_test:thresholds_on_test",
+        "threshold-on-test": f"{__name__}.checks.tuned_thresholds:thresholds_on_test",
+        "threshold-on-train": f"{__name__}.checks.tuned_thresholds:thresholds_on_train",
+        "miscalibrated": f"{__name__}.checks.miscalibrated_labels:miscalibrated_labels",
         "misaligned-rows": f"{__name__}.checks.misaligned_labels:misaligned_labels",
     },
 )

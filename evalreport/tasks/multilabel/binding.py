@@ -48,7 +48,7 @@ class MultilabelBinding(Binding):
         for key, mark in self.marks.items():
             is_member = np.zeros(len(self.codes) + 1, bool)  # the last is for a missing cell
             is_member[mark.codes] = True
-            found[key] = is_member[columns[mark.column]]
+            found[key] = is_member.take(columns[mark.column])
         for key in self.logits:
             found[key] = np.exp(-np.logaddexp(0, -columns[key]))
         hashes = sum(found[truth_key(code)] * zlib.crc32(name.encode()) for code, name in enumerate(self.classes))

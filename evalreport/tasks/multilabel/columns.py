@@ -54,8 +54,9 @@ def with_tag_columns(heads: Heads, config: Config, roles: Roles) -> Roles:
     for index, (label, names) in enumerate(predictions.items()):
         added |= {Role(TAG_PREDICTION, model, index): (label, name) for model, name in enumerate(_listed(names))}
     guessed = set() if is_stated else {role for role in added if role.kind == TAG}
+    outputs_by_key = {class_key(label): names for label, names in reversed(outputs.items())}
     for index, label in enumerate(truths):
-        columns = next((names for other, names in outputs.items() if class_key(other) == class_key(label)), [])
+        columns = outputs_by_key.get(class_key(label), [])
         for name in columns:
             role = Role(TAG_PREDICTION if _holds_flags(heads[name]) and _is_decision(name, label) else PROBA, 0, index)
             if role in added:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any
 
@@ -14,7 +15,7 @@ from evalreport.analysis.features.loss import RowLoss, loss_of
 from evalreport.analysis.own_metrics import Readers
 from evalreport.analysis.pending.outputs import Outputs
 from evalreport.analysis.shift import Shift
-from evalreport.analysis.skill import LEAST_EVENTS, Gain, Skill, paired_gain, skill_of
+from evalreport.analysis.skill import LEAST_EVENTS, Gain, Skill, skill_of
 from evalreport.analysis.targets import Target
 from evalreport.core.messages import say
 from evalreport.core.result import Note, Series, Threshold
@@ -26,20 +27,22 @@ from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.counts import RATES, Counts
 from evalreport.stats.drift import psi
 from evalreport.stats.estimate import Estimate, Influence
-from evalreport.stats.intervals import with_interval, with_intervals
-from evalreport.stats.ranks import RankStatistics, Scorer
+from evalreport.stats.intervals import IntervalEstimate, with_interval, with_intervals
 from evalreport.tasks.binary.options import BinaryOptions
 from evalreport.tasks.classification import curves
-from evalreport.tasks.multilabel import figures
+from evalreport.tasks.classification.chance import gain_over_chance
+from evalreport.tasks.classification.probabilities import Probabilities
+from evalreport.tasks.multilabel import averages, ranks
 from evalreport.tasks.multilabel.baselines import constant, constant_figures
 from evalreport.tasks.multilabel.binding import prediction_key, truth_key
 from evalreport.tasks.multilabel.conventions import MultilabelConventions
 from evalreport.tasks.multilabel.evidence import MultilabelEvidence, Steady
+from evalreport.tasks.multilabel.outputs import LabelReader, targets_of
+from evalreport.tasks.multilabel.sets import count_labels, figures_of_sets
 from evalreport.tasks.multilabel.shift import shift_of_labels
-from evalreport.tasks.multilabel.thresholds import LabelThresholds
+from evalreport.tasks.multilabel.thresholds import LabelThresholds, SharedThreshold
 
 ByLabel = dict[str, list[Estimate]]  # by metric, each label's figure
-_MOST_CURVES = 6
 _MOST_LABELS_IN_GROUPS = 50  # with more, a slice or a fold has no figures for each label
 _IN_GROUPS = (*RATES, "support", "roc_auc")
 
@@ -50,7 +53,16 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
     def __init__(self, context: AuditContext, model: Model) -> None:
         super().__init__(context, model)
         self.options, self.codes = self.config.of(BinaryOptions), range(len(self.table.classes))
-        self.thresholds = [LabelThresholds(self.table, model, context.leaks, code) for code in model.probabilities]
+        is_in_memory = not any(data.is_coarse for data in self.table.partitions.values())  # else batches are on threads
+        of_label, cells = (
+            partial(LabelThresholds, self.table, model, context.leaks),
+            self.table.rows.used * len(self.codes),
+        )
+        self.thresholds = each(of_label, model.probabilities, cells if is_in_memory else 0)
+
+    @cached_property
+    def shared_threshold(self) -> SharedThreshold:
+        return SharedThreshold(self.thresholds)
 
     def rules(self, partition: str, by_fold: bool = False) -> list[Influence] | None:
         """How each label is decided. None where some label has neither a threshold nor stored predictions."""
@@ -84,47 +96,53 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
         self, data: Dataset, rules: list[Influence] | None, scores: Sequence[ScoresByClass], whole: str | None = None
     ) -> Evaluation[MultilabelEvidence]:
         """`whole` names the partition where the rows are all of one. Its labels then get more figures."""
-        counts = figures.count_labels(data, rules or [constant(False)] * len(self.codes))
+        counts = count_labels(data, rules or [constant(False)] * len(self.codes))
         if not counts[0].total:
             return self.weightless_evaluation(data, MultilabelEvidence(counts))
-        by_label = self._of_labels(data, counts, rules is not None, scores, whole)
-        estimates = figures.of_decisions(data, counts)
-        estimates = estimates if rules else {"cardinality": estimates["cardinality"]}
+        jobs = [partial(self._of_label, data, counts[code], code, bool(rules), scores, whole) for code in self.codes]
+        of_rows = partial(self._of_whole_rows, data, rules, scores if whole == self.table.eval_partition else ())
+        estimates, *labels = each(lambda job: job(), [of_rows, *jobs], len(data) * len(jobs))
+        by_label = {name: [label[name] for label in labels] for name in labels[0]}
+        if rules:
+            estimates |= averages.of_decisions(counts)
         if scores:
-            estimates["roc_auc_macro"] = figures.average(by_label["roc_auc"], counts)
-            estimates["roc_auc_weighted"] = figures.average(by_label["roc_auc"], counts, weighted=True)
-            estimates["average_precision_macro"] = figures.average(by_label["average_precision"], counts)
-        if scores and whole == self.table.eval_partition:
-            estimates |= figures.micro_ranks(data, self.model.probabilities)
+            estimates |= averages.of_ranks(by_label["roc_auc"], by_label["average_precision"], counts, scores)
         evaluation = self.evaluation_of(data, None, estimates, self._readers(rules))
         shown = by_label if whole else _IN_GROUPS if len(counts) <= _MOST_LABELS_IN_GROUPS else ()
         by_class = {(name, code): by_label[name][code] for code in self.codes for name in shown if name in by_label}
         evidence = MultilabelEvidence(counts, self._steady(evaluation, counts, by_label))
         return replace(evaluation, evidence=evidence, by_class=with_intervals(by_class, data, self.specs))
 
-    def _of_labels(
-        self, data: Dataset, counts: list[Counts], decides: bool, scores: Sequence[ScoresByClass], whole: str | None
-    ) -> ByLabel:
-        is_calibrated = whole == self.table.eval_partition and self.model.scale.is_probability
+    def _of_whole_rows(
+        self, data: Dataset, rules: list[Influence] | None, scores: Sequence[ScoresByClass]
+    ) -> dict[str, Estimate]:
+        """The figures that are no mean of the labels' own."""
+        found = figures_of_sets(data, rules or [constant(False)] * len(self.codes))
+        if not rules:
+            found = {"cardinality": found["cardinality"]}
+        return found | (ranks.of_pairs(data, scores, [one.scorer for one in self.thresholds]) if scores else {})
 
-        def of_label(code: int) -> dict[str, Estimate]:
-            one = counts[code]
-            found = {"support": Estimate(float(one.support[1])), "prevalence": figures.prevalence(one)}
-            if decides and whole:
-                found |= one.binary()
-            elif decides:
-                found |= {name: one.rate(name, 1) for name in RATES}
-                found["balanced_accuracy"] = figures.balanced_accuracy(one)
-            if scores:
-                scorer = Scorer(self.model.probabilities[code], itemgetter(one.label))
-                ranks = RankStatistics(scores[code], scorer)
-                found |= {"roc_auc": ranks.roc_auc(), "average_precision": ranks.average_precision()}
-                if is_calibrated:
-                    found |= Calibration(scores[code], self.model.scale, scorer).estimates(data)
-            return found
-
-        labels = list(each(of_label, self.codes, len(data) * len(counts)))
-        return {name: [label[name] for label in labels] for name in labels[0]}
+    def _of_label(
+        self,
+        data: Dataset,
+        counts: Counts,
+        code: int,
+        decides: bool,
+        scores: Sequence[ScoresByClass],
+        whole: str | None,
+    ) -> dict[str, Estimate]:
+        found = {"support": Estimate(float(counts.support[1])), "prevalence": averages.prevalence(counts)}
+        if decides and whole:
+            found |= counts.binary()
+        elif decides:
+            found |= {name: counts.rate(name, 1) for name in RATES}
+            found["balanced_accuracy"] = averages.balanced_accuracy(counts)
+        if scores:
+            scorer = self.thresholds[code].scorer
+            found |= ranks.of_label(scores[code], scorer)
+            if whole == self.table.eval_partition and self.model.scale.is_probability:
+                found |= Calibration(scores[code], self.model.scale, scorer).estimates(data)
+        return found
 
     def _steady(self, evaluation: Evaluation[Any], counts: list[Counts], by_label: ByLabel) -> Steady | None:
         codes = [code for code, one in enumerate(counts) if one.confusion.class_rows.min() >= LEAST_EVENTS]
@@ -132,7 +150,7 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
         codes = [code for code in codes if not by_label[own][code].reason]
         if len(codes) == len(counts):
             return Steady(codes, evaluation[overall].detached())
-        mean = figures.average([by_label[own][code] for code in codes], counts)
+        mean = averages.mean([by_label[own][code] for code in codes], counts)
         return Steady(codes, with_interval(mean, evaluation.data, self.specs[overall]).detached()) if codes else None
 
     @property
@@ -160,9 +178,8 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
         return [entry.model_copy(update={"class_": one.name}) for one in self.thresholds for entry in one.entries()]
 
     def series(self) -> Iterator[Series]:
-        partition, by_class = self.table.eval_partition, self.evaluation.by_class
-        aucs = {code: auc.value for code in self.model.probabilities if (auc := by_class["roc_auc", code])}
-        for code in sorted(sorted(aucs, key=aucs.__getitem__)[:_MOST_CURVES]):
+        partition = self.table.eval_partition
+        for code in curves.hardest(self.class_aucs()):
             curve = curves.roc_and_precision(self.thresholds[code].partition_scores[partition])
             yield self.series_of("curve", partition, curve, self.table.classes[code])
 
@@ -173,6 +190,15 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
                 "The common labels carry the micro F1 of {micro}: with every label counted alike it is {macro}.",
                 micro=round(micro, 2),
                 macro=round(macro, 2),
+            )
+            yield self.note_of("reading", text)
+        shares, hamming = self.evaluation.evidence.shares, self.evaluation["hamming_loss"]
+        if hamming and hamming.low > (least := float(np.minimum(shares, 1 - shares).mean())):
+            text = say(
+                "These decisions get more single labels wrong than a rule that ignores the inputs: a Hamming loss of "
+                "{loss} against {baseline}. Thresholds that find rare labels often have that price.",
+                loss=round(hamming.value, 3),
+                baseline=round(least, 3),
             )
             yield self.note_of("reading", text)
 
@@ -209,29 +235,14 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
     def gains(self, baselines: Mapping[str, Evaluation[Any]], margin: float) -> list[Gain]:
         """In the macro ROC AUC or balanced accuracy. F1 would credit a model for knowing which labels are common."""
         name = self._skill_metrics[1]
-        baseline = baselines[self.task.baseline_for(name)]
-        return [paired_gain(self.evaluation, baseline, name, self.specs, margin)] if self.evaluation[name] else []
+        return [gain_over_chance(name, self.evaluation[name], 0.5, margin / 2)] if self.evaluation[name] else []
 
     def shifts(self, first: Evaluation[Any], second: Evaluation[Any], with_outputs: bool) -> list[Shift]:
         sides = [True, False] if with_outputs and first["hamming_loss"] else [True]
         return [shift_of_labels((first, second), self.table.classes, of_labels) for of_labels in sides]
 
     def targets(self) -> list[Target]:
-        if not self.thresholds:
-            return [
-                Target(_as_numbers(one.label), _as_numbers(prediction_key(self.model, code)), True)
-                for code, one in enumerate(self.evaluation.evidence.counts)
-            ]
-        is_probability = self.model.scale.is_probability
-        return [
-            Target(
-                _as_numbers(one.label),
-                itemgetter(one.column),
-                is_class=True,
-                mean_name=say("the mean probability of {name:q}", name=one.name) if is_probability else None,
-            )
-            for one in self.thresholds
-        ]
+        return targets_of(self.model, self.table.classes)
 
     def row_loss(self) -> RowLoss:
         return loss_of(self.targets(), self.evaluation.data, has_scores=bool(self.thresholds))
@@ -240,9 +251,30 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
     def conventions(self) -> Conventions:
         return MultilabelConventions(self.partitions, self.specs)
 
+    @property
+    def output_reader(self) -> LabelReader | None:
+        """It reads the labels that are commonest on the test rows."""
+        rows = self.evaluation.evidence.label_rows
+        codes = sorted(self.model.probabilities, key=lambda code: -min(rows[code], self.evaluation.rows - rows[code]))
+        return LabelReader.of([self.thresholds[code] for code in codes], self.model.scale) if codes else None
 
-def _as_numbers(key: str) -> Influence:
-    return lambda rows: rows[key].astype(float)
+    # What the checks that it shares with other classifiers ask
+
+    stray_row_sums = None  # a row's probabilities need not sum to 1
+
+    def class_aucs(self) -> dict[int, IntervalEstimate]:
+        return {code: self.evaluation.by_class["roc_auc", code] for code in self.model.probabilities}
+
+    def all_class_scores(self) -> list[ScoresByClass]:
+        return [one.partition_scores[self.table.eval_partition] for one in self.thresholds]
+
+    def probabilities(self) -> dict[str, Probabilities]:
+        """By label. Empty where the scores are not probabilities."""
+        return {
+            one.name: Probabilities(self, say("The probabilities of {name:q}", name=one.name), scores, one.scorer)
+            for one, scores in zip(self.thresholds, self.all_class_scores(), strict=True)
+            if self.model.scale.is_probability
+        }
 
 
 def _as_matrix(readers: Sequence[Influence]) -> Influence:

@@ -1,10 +1,10 @@
 """How a multilabel audit recognises and reads its table."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,16 +19,15 @@ from evalreport.data.model import ROUNDING, Model, Scale
 from evalreport.data.moments import Extent
 from evalreport.ingest.cells.lists import split_item_name
 from evalreport.ingest.cells.names import MISSING_WORDS, class_key, column_key, spellings
-from evalreport.ingest.cells.sets import are_indicators, is_bracketed, is_one, items_of, separator_of
+from evalreport.ingest.cells.sets import is_bracketed, items_of, separator_of
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import Fit, TaskInputs, model_indices
 from evalreport.ingest.outcomes import Outcomes
 from evalreport.tasks.binary.options import BinaryOptions
 from evalreport.tasks.classification.probability_columns import numbered_where_unclear, shared_name
 from evalreport.tasks.multilabel.binding import Mark, MultilabelBinding, prediction_key, truth_key
-from evalreport.tasks.multilabel.columns import NO, TAG, TAG_PREDICTION, YES, Heads, with_tag_columns
-
-_SAMPLED_CELLS = 5_000
+from evalreport.tasks.multilabel.cells import Cells, commonest_cells
+from evalreport.tasks.multilabel.columns import TAG, TAG_PREDICTION, YES, Heads, with_tag_columns
 
 
 class MultilabelInputs(TaskInputs):
@@ -45,7 +44,7 @@ class MultilabelInputs(TaskInputs):
             return Fit.DECISIVE
         if self.table.is_numeric(Role(LABEL)):
             return Fit.NONE
-        cells = [cell for cell in self._sampled([Role(LABEL)]) if class_key(cell) not in MISSING_WORDS]
+        cells = [cell for cell in commonest_cells(self.table, [Role(LABEL)]) if class_key(cell) not in MISSING_WORDS]
         lists = [items_of(cell, ",") for cell in cells]
         are_lists = all(map(is_bracketed, cells)) and len(set(map(len, lists))) > 1
         return Fit.DECISIVE if are_lists or separator_of(cells) else Fit.NONE
@@ -76,12 +75,12 @@ class MultilabelInputs(TaskInputs):
             models.append(model)
         models = numbered_where_unclear(models) if len(models) > 1 else models
         refuse(self._idle_thresholds(models))
-        empty_codes = dict.fromkeys(self._empty_means_none, self._codes[""])
+        empty_codes = dict.fromkeys(self._cells.empty_means_none, self._cells.codes[""])
         return MultilabelBinding(
             sources=sources,
             models=models,
             classes=list(labels.values()),
-            codes=self._codes,
+            codes=self._cells.codes,
             empty_codes=empty_codes,
             notes=list(self._notes(bool(logits))),
             marks=marks,
@@ -89,84 +88,9 @@ class MultilabelInputs(TaskInputs):
             labels_of=roles.proba_classes,
         )
 
-    # Cells
-
-    def _sampled(self, roles: list[Role]) -> list[str]:
-        """The commonest distinct cells of some columns."""
-        words = sum(map(self.table.words, roles), Counter[str]())
-        return sorted(words, key=lambda cell: (-words[cell], cell))[:_SAMPLED_CELLS]
-
     @cached_property
-    def _set_roles(self) -> list[Role]:
-        """The columns whose cells hold whole sets."""
-        roles = self.table.roles
-        stand_ins = {Role(LABEL) if one.kind == TAG else Role(PREDICTION, one.model) for one in self._flag_roles}
-        return [role for role in roles.of(LABEL, PREDICTION) if role not in stand_ins]
-
-    @property
-    def _flag_roles(self) -> list[Role]:
-        return self.table.roles.of(TAG, TAG_PREDICTION)
-
-    @cached_property
-    def _codes(self) -> dict[str, int]:
-        """A number for each distinct cell that is no missing value."""
-        table = self.table
-        for role in (*self._set_roles, *self._flag_roles):
-            if table.was_read_as_numbers(role) or (table.is_numeric(role) and table.is_continuous(role)):
-                raise InputError(f"{table.place(role)} holds fractions, and no labels. Pass probabilities as --proba.")
-        for role in self._flag_roles:
-            if odd := [cell for cell in table.words(role) if class_key(cell) not in YES | NO | MISSING_WORDS]:
-                fault = table.locator.first(role, odd[0], "is neither 0 nor 1. Correct it, or empty the cell")
-                refuse(table.locator.messages([fault]))
-        cells = {cell for role in (*self._set_roles, *self._flag_roles) for cell in table.words(role)}
-        known = sorted(cell for cell in cells if len(cell) > 5 or class_key(cell) not in MISSING_WORDS - {"none", "-"})
-        return {cell: code for code, cell in enumerate(dict.fromkeys(["", *known]))}
-
-    @cached_property
-    def _separator(self) -> str | None:
-        """What parts the labels in cells without brackets. Names have spaces too, so those are asked about."""
-        sample = [cell for cell in self._sampled(self._set_roles) if cell in self._codes and not is_bracketed(cell)]
-        present = (mark for mark in "|;," if any(mark in cell for cell in sample))
-        separator = separator_of(sample) or next(present, None)
-        if separator == " " and not self.table.config.task:
-            example = next(cell for cell in sample if " " in cell)
-            raise InputError(
-                f"{self.table.place(Role(LABEL))} may hold several labels in a cell, such as {quoted([example])}. If "
-                "it does, pass --task multilabel; if each cell is one class, pass --task multiclass."
-            )
-        return separator
-
-    @cached_property
-    def _items(self) -> dict[str, list[str]]:
-        """The labels in each distinct cell that holds a set."""
-        separator = self._separator or "|"
-        items: dict[str, list[str]] = {}
-        for role in self._set_roles:
-            cells = [cell for cell in self.table.words(role) if cell in self._codes]
-            lists = [items_of(cell, separator) for cell in cells]
-            if are_indicators(lists):
-                lists = [[str(place) for place, item in enumerate(flags) if is_one(item)] for flags in lists]
-            items |= zip(cells, lists, strict=True)
-        return {cell: [] if class_key(cell) in ("none", "-") else found for cell, found in items.items()}
-
-    @cached_property
-    def _empty_means_none(self) -> list[Role]:
-        """The columns in which an empty cell is a row with no label, since they have no brackets to say so."""
-        table, profile, label = self.table, self.table.profile, Role(LABEL)
-        bare = [role for role in self._set_roles if not all(map(is_bracketed, self._first_cells(role)))]
-        found = [role for role in bare if table.words(role).total() - table.words(role)[""] < profile.rows]
-        absent = profile.unmatched + profile.without_label_column
-        if label in found and (absent or table.config.no_label or table.config.label_delay is not None):
-            if table.config.no_label or table.words(label).total() + absent < profile.rows:
-                raise InputError(
-                    f"{table.place(label)}: an empty cell could be a row with no label, or one whose labels are not "
-                    "known. Write each set as a list, with [] for no label."
-                )
-            found.remove(label)
-        return found
-
-    def _first_cells(self, role: Role) -> list[str]:
-        return list(islice((cell for cell in self.table.words(role) if cell and cell in self._codes), 50))
+    def _cells(self) -> Cells:
+        return Cells(self.table)
 
     # Labels
 
@@ -174,8 +98,10 @@ class MultilabelInputs(TaskInputs):
     def _labels(self) -> dict[str, str]:
         """How each label is shown, by its key and in the order of its code."""
         roles = self.table.roles
-        names = Counter(item for items in self._items.values() for item in items)
-        named = [*self._flag_roles, *roles.stated(PROBA)]
+        names = Counter(
+            chain.from_iterable(items for column in self._cells.items.values() for items in column.values())
+        )
+        named = [*self._cells.flag_roles, *roles.stated(PROBA)]
         known = set(map(column_key, names))
         for name in (roles.proba_classes[role] for role in named):
             names[name] += column_key(name) not in known
@@ -221,14 +147,16 @@ class MultilabelInputs(TaskInputs):
         """Where to read each label: in a column of its own, or else in the column of whole sets."""
         self._require_every_label(option, columns)
         if columns:
-            yes = np.array([code for cell, code in self._codes.items() if class_key(cell) in YES], int)
+            yes = np.array([code for cell, code in self._cells.codes.items() if class_key(cell) in YES], int)
             return {keys[code]: Mark(role.key, yes) for code, role in columns.items()}
+        cells_with = defaultdict[str, list[int]](list)  # by a label as it is spelled
+        for cell, items in self._cells.items[whole].items():
+            for item in items:
+                cells_with[item].append(self._cells.codes[cell])
         members: list[list[int]] = [[] for _ in keys]
-        codes = {item: self._code_of(item) for item in {item for items in self._items.values() for item in items}}
-        for cell in self.table.words(whole):
-            for item in self._items.get(cell, ()):
-                if (code := codes[item]) is not None:
-                    members[code].append(self._codes[cell])
+        for item, cells in cells_with.items():
+            if (code := self._code_of(item)) is not None:
+                members[code] += cells
         return {key: Mark(whole.key, np.array(found, int)) for key, found in zip(keys, members, strict=True)}
 
     # Models
@@ -261,13 +189,13 @@ class MultilabelInputs(TaskInputs):
                 yield f"--{option.replace('_', '-')} needs each label's scores, and there are none. Pass --proba."
 
     def _notes(self, has_logits: bool) -> Iterator[Text]:
-        if self._separator and not self.table.config.task:
+        if self._cells.separator and not self.table.config.task:
             yield say(
                 "Cells are read as sets of labels, parted by {mark:q}. To take each as one class, pass --task "
                 "multiclass.",
-                mark=self._separator,
+                mark=self._cells.separator,
             )
-        if names := [self.table.roles.columns[role] for role in self._empty_means_none]:
+        if names := [self.table.roles.columns[role] for role in self._cells.empty_means_none]:
             yield say("An empty cell is read as a row with no label, in {names}.", names=some(names))
         if has_logits:
             yield say("The scores are read as logits, which the logistic function turns into probabilities.")

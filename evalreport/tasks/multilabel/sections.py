@@ -14,10 +14,13 @@ from evalreport.report.sections.findings import LabelledFigure
 from evalreport.report.sections.performance import value_columns
 from evalreport.report.sections.slices import MOST_ROWS
 from evalreport.report.view import name_cell
+from evalreport.tasks.classification.sections import ClassifierSections
 from evalreport.tasks.multiclass.charts import curve_charts
 
 _MOST_BARS = 8
+_FEW_ROWS = 12  # so many stay together on a page
 _BY_LABEL: tuple[str, ...] = ("recall", "precision", "f1", "roc_auc")
+_OF_CALIBRATION = ("prevalence", "observed_expected", "calibration_slope", "ece")
 _SOURCES = {
     "given": word("given"),
     "stored": word("those of the stored predictions"),
@@ -33,6 +36,7 @@ class MultilabelSections(Sections):
         "Each baseline predicts the same labels for every row: the commonest for micro averages, all for macro "
         "averages, and those of most rows for accuracy and Hamming loss."
     )
+    interval_methods: ClassVar[str] = ClassifierSections.interval_methods
     baseline_titles: ClassVar[Mapping[str, str]] = {"hamming_loss": word("Hamming loss of the baseline")}
 
     def subject(self) -> str:
@@ -86,13 +90,13 @@ class MultilabelSections(Sections):
         points = Layer("points", recall, precision)
         return {
             "labels": Plot(_("F1 of each label"), caption, x, y, [Layer("points", shares, f1), by_chance]),
-            "balance": Plot(_("Precision and recall of each label"), balance, rates[0], rates[1], [points]),
+            "rates": Plot(_("Precision and recall of each label"), balance, rates[0], rates[1], [points]),
         }
 
     def performance_tables(self) -> list[Block]:
-        """Every label, or where they are too many, the commonest."""
+        """Of every label, or where they are too many, of the commonest."""
         view, labels, _ = self.view, self.result.data.classes, self.view._
-        notes = self.decision()
+        notes = []
         if len(labels) > MOST_ROWS:
             notes.append(
                 _(
@@ -102,6 +106,10 @@ class MultilabelSections(Sections):
                 )
             )
             labels = sorted(labels, key=lambda name: -(view.class_figures(name)["support"].value or 0))[:MOST_ROWS]
+        return [self._each_label(labels, notes), *self._calibration(labels, notes)]
+
+    def _each_label(self, labels: list[str], notes: list[str]) -> Table:
+        view, _, notes = self.view, self.view._, [*self.decision(), *notes]
         metrics = [name for name in _BY_LABEL if name in view.class_figures(labels[0])]
         used, recommended = self._thresholds("used"), self._thresholds("recommended")
         cuts = {_("Threshold"): used} if used else {}
@@ -116,7 +124,20 @@ class MultilabelSections(Sections):
             rows.append(Row(name_cell(name), cells))
         columns = [Column(view.heading("label"), 16), Column(view.title_of("support"), 8)]
         columns += [*(Column(title, 10) for title in cuts), *value_columns(view, metrics)]
-        return [Table(columns, rows, _("Each label"), " ".join(notes))]
+        return Table(columns, rows, _("Each label"), " ".join(notes))
+
+    def _calibration(self, labels: list[str], notes: list[str]) -> list[Table]:
+        view, _ = self.view, self.view._
+        if "ece" not in view.class_figures(labels[0]):
+            return []
+        rows = [
+            Row(name_cell(name), [view.cell(view.class_figures(name)[metric]) for metric in _OF_CALIBRATION])
+            for name in labels
+        ]
+        columns = [Column(view.heading("label"), 16), *value_columns(view, [*_OF_CALIBRATION])]
+        note = _("True probabilities have a ratio and a slope of 1. A slope under 1 means that they are too extreme.")
+        style = "short" if len(rows) <= _FEW_ROWS else ""
+        return [Table(columns, rows, _("Calibration of each label"), " ".join([note, *notes]), style)]
 
     def evidence_figures(self, name: str) -> list[LabelledFigure]:
         view = self.view
@@ -130,6 +151,12 @@ class MultilabelSections(Sections):
             recalls = {label: view.class_figures(label)["recall"] for label in self.result.data.classes}
             lowest = sorted(recalls, key=lambda label: recalls[label].high or 1)[:_MOST_BARS]
             return [LabelledFigure(view._("Recall of {name:q}", name=label), recalls[label]) for label in lowest]
+        if name == "reliability":
+            errors = {label: view.class_figures(label)["ece"] for label in self.result.data.classes}
+            largest = sorted(errors, key=lambda label: -(errors[label].value or 0))[:_MOST_BARS]
+            return [
+                LabelledFigure(view._("Calibration error of {name:q}", name=label), errors[label]) for label in largest
+            ]
         return super().evidence_figures(name)
 
     def method_paragraphs(self) -> list[Paragraph]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from evalreport.data.model import Model
 from evalreport.data.moments import Extent
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Rows, merged
+from evalreport.stats.ranks import Scorer
 from evalreport.tasks.binary.thresholds.choice import Thresholds
 from evalreport.tasks.multilabel.binding import prediction_key, truth_key
 
@@ -21,6 +23,7 @@ class LabelThresholds(Thresholds):
 
     def __init__(self, table: AuditData, model: Model, leaks: Leaks, code: int) -> None:
         self.name = table.classes[code]
+        self.scorer = Scorer(model.probabilities[code], itemgetter(truth_key(code)))
         prediction = prediction_key(model, code) if model.prediction else None
         super().__init__(
             table, replace(model, score=model.probabilities[code], prediction=prediction), leaks, truth_key(code)
@@ -41,19 +44,20 @@ class SharedThreshold(Thresholds):
         super().__init__(labels[0].table, labels[0].model, labels[0].leaks, labels[0].label)
 
     def extractor(self) -> Callable[[Rows], ScoresByClass]:
-        return pooled_scores([(one.label, one.column) for one in self.labels])
+        return pooled_scores([one.scorer for one in self.labels])
 
     @cached_property
     def stored(self) -> tuple[Extent, Extent] | None:
         return merged(one.stored for one in self.labels) if self.model.prediction else None
 
 
-def pooled_scores(columns: Sequence[tuple[str, str]]) -> Callable[[Rows], ScoresByClass]:
-    """The function that sorts a batch's scores for all labels together. `columns` pairs each truth with its score."""
+def pooled_scores(scorers: Sequence[Scorer]) -> Callable[[Rows], ScoresByClass]:
+    """The function that sorts a batch's scores for all labels together."""
 
     def extract(rows: Rows) -> ScoresByClass:
-        truths, scores = (np.concatenate([rows[key] for key in keys]) for keys in zip(*columns, strict=True))
-        return ScoresByClass.of(truths, scores, None if rows.weight is None else np.tile(rows.weight, len(columns)))
+        truths = np.concatenate([scorer.is_positive(rows) for scorer in scorers])
+        scores = np.concatenate([rows[scorer.column] for scorer in scorers])
+        return ScoresByClass.of(truths, scores, None if rows.weight is None else np.tile(rows.weight, len(scorers)))
 
     return extract
 

@@ -1,4 +1,4 @@
-"""Pools, over labels, the evidence that the test rows chose their thresholds.
+"""Pools, over labels, the evidence that a partition's rows chose their thresholds.
 
 Testing each label alone would accuse an honest model more often the more labels it has. Each label gives a likelihood
 ratio instead, whose mean is at most about 1 where its cut is innocent. So is the mean of their product, which grows
@@ -30,6 +30,8 @@ class PooledMatch:
 
 def pooled_match(labels: Sequence[LabelThresholds], partition: str) -> PooledMatch | None:
     """None where no label's threshold could tell."""
+    if partition == labels[0].chooser == "train":  # out-of-fold rows may choose them
+        return None
     tunings = {one.name: Tuning(one) for one in labels if _could_tell(one, partition)}
     tunings = {name: tuning for name, tuning in tunings.items() if not tuning.cut.is_conventional(None)}
     if not tunings:

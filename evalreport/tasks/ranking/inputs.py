@@ -58,7 +58,8 @@ class RankingInputs(TaskInputs):
     @classmethod
     def recognised(cls, heads: Mapping[str, pl.Series], config: Config, roles: Roles) -> Roles:
         """A classifier's rows may name users and items too, so names alone decide only beside a `relevance`."""
-        free = [name for name in heads if column_key(name) not in map(column_key, roles.columns.values())]
+        taken = set(map(column_key, roles.columns.values()))
+        free = [name for name in heads if column_key(name) not in taken]
         found = {kind: _usual_column(kind, free) for kind in _USUAL_NAMES if not roles.has(kind)}
         if any(re.fullmatch("|".join(LONE_NAMES.label), column_key(name)) for name in free) or config.unlabelled:
             found[LABEL] = None

@@ -11,6 +11,7 @@ from evalreport.tasks.regression.options import COSTS
 
 class RegressionInputs(TaskInputs):
     roles = tuple(RoleKind(name, Reading.NUMBER, required=True) for name in COSTS)
+    surest_fit = Fit.CERTAIN
     examples: ClassVar[Mapping[str, Any]] = {
         "cost_under": 3,
         "cost_over": 1,

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import f1_score, precision_recall_curve
+from multilabel_faults import FAULTS, best_cut, best_on_grid
 from specimens.multilabel import matrices
 from support import flagged, outcome
 
@@ -10,27 +10,32 @@ from evalreport import audit
 
 ROWS = 2000
 PARTITION = np.resize(["validation", "test"], ROWS)
-GRID = np.arange(1, 100) / 100
 
 
-def best_cut(truths, scores):
-    precision, recall, cuts = precision_recall_curve(truths, scores)
-    return cuts[(precision * recall / np.maximum(precision + recall, 1e-12))[:-1].argmax()]
+@pytest.mark.parametrize("key", FAULTS, ids=" / ".join)
+def test_a_planted_fault_is_named_alone_and_its_twin_passes(key):
+    result = audit(**FAULTS[key](0, True))
+    assert outcome(result, key[0]).status == "flagged"
+    assert {alarm.id for alarm in result.alarms} <= {key[0], "too-few-events"}
+    assert outcome(audit(**FAULTS[key](0, False)), key[0]).status == "passed"
 
 
-def best_on_grid(truths, scores):
-    flags = scores >= GRID[:, None]
-    return GRID[((flags @ truths) / (flags.sum(axis=1) + truths.sum())).argmax()]
+def test_miscalibration_names_the_labels_and_shows_their_errors(tmp_path):
+    truths, scores = matrices(0, ROWS)
+    result = audit(label=truths, proba=scores ** [1, 0.4, 0.4, 1], classes=list("abcd"))
+    seen = outcome(result, "miscalibrated").seen["text"]
+    assert seen.startswith("The probabilities of “b” are too")
+    assert "Also affected: “c”." in seen
+    result.write(tmp_path / "report.html")
+    assert "Calibration error of “b”" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize("chosen_on", ["test", "validation"])
-@pytest.mark.parametrize(("search", "is_stored"), [(best_cut, False), (best_cut, True), (best_on_grid, False)])
-def test_thresholds_for_each_label(chosen_on, search, is_stored):
+def test_thresholds_that_only_stored_predictions_show(chosen_on):
     truths, scores = matrices(0, ROWS, 10)
     rows = chosen_on == PARTITION
-    cuts = [search(*pair) for pair in zip(truths[rows].T, scores[rows].T, strict=True)]
-    decisions = {"prediction": scores >= cuts} if is_stored else {"threshold": dict(enumerate(cuts))}
-    result = audit(label=truths, proba=scores, partition=PARTITION, **decisions)
+    cuts = [best_cut(*pair) for pair in zip(truths[rows].T, scores[rows].T, strict=True)]
+    result = audit(label=truths, proba=scores, partition=PARTITION, prediction=scores >= cuts)
     assert flagged(result) == ({"threshold-on-test"} if chosen_on == "test" else set())
 
 
@@ -57,22 +62,11 @@ def test_hamming_accuracy_alone_on_sparse_labels():
         result = audit(**arrays, claim={name: accuracy})
         assert (outcome(result, "hamming-alone").status, result.verdict) == ("flagged", "fail")
         assert "claim-mismatch" not in flagged(result)
-    f1 = f"{f1_score(truths, predicted, average='macro'):.3f}"
-    assert "hamming-alone" not in flagged(audit(**arrays, claim={"hamming_accuracy": accuracy, "macro_f1": f1}))
 
 
-def test_a_label_that_is_never_predicted():
+def test_shuffled_scores_give_one_finding():
     truths, scores = matrices(0, ROWS)
-    assert "labels-never-predicted" not in flagged(audit(label=truths, proba=scores))
-    assert "labels-never-predicted" in flagged(audit(label=truths, proba=scores * [1, 1, 1, 0.4]))
-
-
-def test_broken_outputs_give_one_finding_each():
-    truths, scores = matrices(0, ROWS)
-    assert flagged(audit(label=truths, proba=abs([0, 0, 0, 1] - scores))) == {"label-inverted"}
     assert flagged(audit(label=truths, proba=scores[::-1])) == {"no-skill"}
-    scores[1::2] = scores[1::2][::-1]
-    assert flagged(audit(label=truths, proba=scores, partition=PARTITION)) == {"misaligned-rows"}
 
 
 def test_a_weak_slice_is_found_and_one_that_lacks_the_easy_label_is_not():

@@ -3,12 +3,15 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import expit
 from sklearn import metrics
 from specimens.multilabel import matrices, table
 from support import close
 
 import evalreport
 from evalreport import audit
+from evalreport.data.ordered import ScoresByClass
+from evalreport.tasks.multilabel.ranks import precision_bias
 
 
 def of_label(result, name, label):
@@ -46,7 +49,7 @@ def test_a_label_and_its_copy_have_the_interval_of_one_label():
     one = audit(label=truths, score=scores)
     for name in ("recall", "roc_auc"):
         for average in ("micro", "macro"):
-            assert both.figure(f"{name}_{average}").low == pytest.approx(one.figure(name).low, abs=1e-4)
+            assert both.figure(f"{name}_{average}").low == pytest.approx(one.figure(name).low, abs=5e-4)
 
 
 def test_each_threshold_is_the_binary_audits_choice_on_validation():
@@ -100,3 +103,35 @@ def test_folds_entities_time_and_features_work(tmp_path):
     assert result.verdict == "pass"
     result.write(tmp_path / "report.json")
     assert evalreport.load(tmp_path / "report.json").thresholds == result.thresholds
+
+
+def test_many_rows_of_a_label_and_its_copy_have_its_standard_error():
+    """Their influences are then looked up among fewer cuts. A few rows carry the variance of so strong a model."""
+    rng = np.random.default_rng(0)
+    truths = rng.random(40_000) < 0.4
+    scores = expit(rng.normal(5 * truths - 2.5))
+    both = audit(label=np.column_stack([truths] * 2), proba=np.column_stack([scores] * 2))
+    one = audit(label=truths, score=scores)
+    for name in ("roc_auc", "average_precision"):
+        pooled, alone = both.figure(f"{name}_micro"), one.figure(name)
+        assert pooled.value == close(alone.value)
+        assert pooled.high - pooled.low == pytest.approx(alone.high - alone.low, rel=0.01)
+
+
+def test_the_macro_average_precision_of_many_rare_labels_allows_for_its_bias():
+    """Each label's figure lies above the truth, which for random scores is its prevalence."""
+    rng = np.random.default_rng(0)
+    figure = audit(label=rng.random((400, 60)) < 0.03, proba=rng.random((400, 60))).figure("average_precision_macro")
+    assert figure.low <= 0.03 < figure.value - 0.01
+
+
+def test_the_bias_of_average_precision_is_that_of_each_positive_counting_itself():
+    scores = ScoresByClass.of(np.array([1, 0, 1, 0, 1], bool), np.array([0.9, 0.8, 0.7, 0.7, 0.1]))
+    assert precision_bias(scores) == close((0 + (2 / 4 - 1 / 3) + (3 / 5 - 2 / 4)) / 3)
+
+
+def test_a_hamming_loss_above_the_baselines_is_pointed_out():
+    truths, scores = matrices(0, 1000)
+    for threshold, is_noted in ((0.05, True), (0.5, False)):
+        notes = audit(label=truths, proba=scores, threshold=threshold).notes
+        assert any("more single labels wrong" in note.text["text"] for note in notes) == is_noted

@@ -4,6 +4,9 @@ from evalreport.checks.check import CheckReturn, Flag, Topic, check
 from evalreport.core.messages import say, word
 from evalreport.tasks.binary.checks import BinaryContext
 from evalreport.tasks.binary.checks.threshold_on_test import tuned_on
+from evalreport.tasks.binary.options import BinaryOptions
+
+WHY_NOT_TRAIN = say("A model is surer of the rows that it learned from, so their best threshold may not suit new rows.")
 
 
 @check(
@@ -15,8 +18,11 @@ def threshold_on_train(case: BinaryContext, *, odds: float = 0.4) -> CheckReturn
     A model is surer of the rows that it learned from, so their best cut is often wrong for new rows. Beyond `odds`
     the finding is only information.
     """
-    why = say("A model is surer of the rows that it learned from, so their best threshold may not suit new rows.")
-    ending = tuned_on(case, "train", why, odds, odds)
-    if isinstance(ending, Flag) and case.evaluator.options.threshold_chosen_on != "train":
+    return unless_on_test(tuned_on(case, "train", WHY_NOT_TRAIN, odds, odds), case.evaluator.options)
+
+
+def unless_on_test(ending: CheckReturn, options: BinaryOptions) -> CheckReturn:
+    """A finding yields to `threshold-on-test`, unless the author names the train rows."""
+    if isinstance(ending, Flag) and options.threshold_chosen_on != "train":
         return replace(ending, explained_by=(*ending.explained_by, "threshold-on-test"))
     return ending

@@ -15,7 +15,7 @@ from evalreport.stats.estimate import Estimate, Influence, linear, undefined
 from evalreport.stats.intervals import IntervalEstimate, with_intervals
 from evalreport.tasks.binary.thresholds.choice import Choice
 from evalreport.tasks.binary.thresholds.costs import BinaryCosts
-from evalreport.tasks.classification.evaluator import always
+from evalreport.tasks.classification.chance import always
 
 if TYPE_CHECKING:
     from evalreport.tasks.binary.evaluator import BinaryEvaluator

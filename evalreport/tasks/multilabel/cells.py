@@ -1,0 +1,104 @@
+"""The distinct cells of a multilabel table's labels and predictions, and the labels that each holds."""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence, Set
+from functools import cached_property
+from itertools import islice
+
+from evalreport.core.errors import InputError, quoted, refuse
+from evalreport.core.roles import LABEL, PREDICTION, Role
+from evalreport.ingest.cells.names import MISSING_WORDS, class_key
+from evalreport.ingest.cells.sets import are_indicators, is_bracketed, is_one, items_of, separator_of
+from evalreport.ingest.profiling.profiled import ProfiledTable
+from evalreport.tasks.multilabel.columns import NO, TAG, TAG_PREDICTION, YES
+
+_SAMPLED_CELLS = 5_000
+_NO_LABEL = {"none", "-"}  # in a column of sets these are an empty set, and no missing value
+_LONGEST_MISSING_WORD = max(map(len, MISSING_WORDS)) + 2  # with room for spaces
+
+
+def commonest_cells(table: ProfiledTable, roles: Sequence[Role]) -> list[str]:
+    """A sample of the distinct cells of some columns."""
+    words = sum(map(table.words, roles), Counter[str]())
+    return heapq.nsmallest(_SAMPLED_CELLS, words, key=lambda cell: (-words[cell], cell))
+
+
+def _is_among(cell: str, words: Set[str]) -> bool:
+    """Whether a cell is one of these short words. Most cells are told by their length, which is quicker."""
+    return len(cell) <= _LONGEST_MISSING_WORD and class_key(cell) in words
+
+
+class Cells:
+    def __init__(self, table: ProfiledTable) -> None:
+        self._table, roles = table, table.roles
+        self.flag_roles = roles.of(TAG, TAG_PREDICTION)  # the columns of one label each
+        stand_ins = {Role(LABEL) if one.kind == TAG else Role(PREDICTION, one.model) for one in self.flag_roles}
+        self.set_roles = [role for role in roles.of(LABEL, PREDICTION) if role not in stand_ins]  # of whole sets
+        self._words = {role: table.words(role) for role in (*self.set_roles, *self.flag_roles)}
+        self._refuse_odd_cells()
+        missing = MISSING_WORDS - _NO_LABEL
+        known = sorted(cell for cell in set().union(*self._words.values()) if not _is_among(cell, missing))
+        # A number for each distinct cell that is no missing value.
+        self.codes = {cell: code for code, cell in enumerate(dict.fromkeys(["", *known]))}
+
+    def _refuse_odd_cells(self) -> None:
+        table = self._table
+        for role in self._words:
+            if table.was_read_as_numbers(role) or (table.is_numeric(role) and table.is_continuous(role)):
+                raise InputError(f"{table.place(role)} holds fractions, and no labels. Pass probabilities as --proba.")
+        for role in self.flag_roles:
+            if odd := [cell for cell in self._words[role] if class_key(cell) not in YES | NO | MISSING_WORDS]:
+                fault = table.locator.first(role, odd[0], "is neither 0 nor 1. Correct it, or empty the cell")
+                refuse(table.locator.messages([fault]))
+
+    @cached_property
+    def separator(self) -> str | None:
+        """What parts the labels in cells without brackets. Names have spaces too, so those are asked about."""
+        table = self._table
+        sample = [
+            cell for cell in commonest_cells(table, self.set_roles) if cell in self.codes and not is_bracketed(cell)
+        ]
+        present = (mark for mark in "|;," if any(mark in cell for cell in sample))
+        separator = separator_of(sample) or next(present, None)
+        if separator == " " and not table.config.task:
+            example = next(cell for cell in sample if " " in cell)
+            raise InputError(
+                f"{table.place(Role(LABEL))} may hold several labels in a cell, such as {quoted([example])}. If "
+                "it does, pass --task multilabel; if each cell is one class, pass --task multiclass."
+            )
+        return separator
+
+    @cached_property
+    def items(self) -> dict[Role, dict[str, list[str]]]:
+        """By column of whole sets, the labels in each distinct cell."""
+        separator, found = self.separator or "|", {}
+        for role in self.set_roles:
+            cells = [cell for cell in self._words[role] if cell in self.codes]
+            lists = [[] if _is_among(cell, _NO_LABEL) else items_of(cell, separator) for cell in cells]
+            if are_indicators([items for cell, items in zip(cells, lists, strict=True) if items or is_bracketed(cell)]):
+                lists = [[str(place) for place, item in enumerate(flags) if is_one(item)] for flags in lists]
+            found[role] = dict(zip(cells, lists, strict=True))
+        return found
+
+    @cached_property
+    def empty_means_none(self) -> list[Role]:
+        """The columns in which an empty cell is a row with no label, since they have no brackets to say so."""
+        table, config, label = self._table, self._table.config, Role(LABEL)
+        found = [role for role in self.set_roles if self._has_empty_cells(role) and not self._has_brackets(role)]
+        absent = table.profile.unmatched + table.profile.without_label_column  # rows that have no cell for labels
+        if label not in found or not (absent or config.no_label or config.label_delay is not None):
+            return found
+        if config.no_label or self._words[label].total() + absent < table.profile.rows:
+            raise InputError(
+                f"{table.place(label)}: an empty cell could be a row with no label, or one whose labels are not "
+                "known. Write each set as a list, with [] for no label."
+            )
+        return [role for role in found if role != label]
+
+    def _has_empty_cells(self, role: Role) -> bool:
+        return self._words[role].total() - self._words[role][""] < self._table.profile.rows
+
+    def _has_brackets(self, role: Role) -> bool:
+        """To judge by the first few cells."""
+        return all(map(is_bracketed, islice((cell for cell in self._words[role] if cell and cell in self.codes), 50)))

@@ -1,0 +1,70 @@
+"""ROC AUC and average precision: of each label, and of all pairs of a row and a label.
+
+Their values and each label's own variance come from every score. An average's interval also takes a pass over the rows,
+to see how the labels go together. There a row's influence is looked up among a few thousand cuts, which fit the cache.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalreport.data.coarse import scores_by_class
+from evalreport.data.ordered import Ordered, ScoresByClass
+from evalreport.data.rows import Dataset
+from evalreport.stats.estimate import Estimate, linear
+from evalreport.stats.ranks import RankStatistics, Scorer
+from evalreport.tasks.multilabel.thresholds import pooled_scores
+
+_CUTS = 2_000  # evenly spread over the positives; half as many again crowd toward each end
+_TOP_POSITIVES = 2_000  # those further down add next to nothing to the bias of average precision
+
+
+def of_label(scores: ScoresByClass, scorer: Scorer) -> dict[str, Estimate]:
+    """One label's two figures, by metric name."""
+    exact = _figures(scores, scorer)
+    if (thinned := _thinned(scores)) is scores:
+        return exact
+    return {name: replace(exact[name], influence=near.influence) for name, near in _figures(thinned, scorer).items()}
+
+
+def of_pairs(data: Dataset, scores: Sequence[ScoresByClass], scorers: Sequence[Scorer]) -> dict[str, Estimate]:
+    """The two micro averages, from each label's sorted scores. A row's influence is that of its pairs."""
+    # A coarse summary is exact only at its own edges, so those of several labels cannot be joined.
+    pooled = scores_by_class(data, pooled_scores(scorers)) if data.is_coarse else ScoresByClass.join(scores)
+    thinned = _thinned(pooled)
+    by_label = [_figures(thinned, scorer) for scorer in scorers]
+    found = {}
+    for name, exact in _figures(pooled, scorers[0]).items():
+        by_row = linear(exact.value, [label[name] for label in by_label], [1] * len(scorers))
+        found[f"{name}_micro"] = replace(exact, influence=by_row.influence, variance=None)
+    return found
+
+
+def precision_bias(scores: ScoresByClass) -> float:
+    """How far average precision tends to lie above the truth, since each positive counts toward its own precision."""
+    positive = scores.positive
+    cuts = np.unique(positive.values[-_TOP_POSITIVES:])
+    hits, flagged = positive.at_least(cuts), scores.at_least(cuts)
+    weight, square = (-np.diff(positive.at_least(cuts, name), append=0) for name in ("weight", "square"))
+    own = square / np.where(weight > 0, weight, 1)  # the weight of one of the positives at the cut
+    has_others = scores.at_least(cuts, "rows") > 1
+    among_others = np.divide(hits - own, flagged - own, out=hits / flagged, where=has_others & (flagged > own))
+    return float(weight @ (hits / flagged - among_others)) / positive.weight
+
+
+def _figures(scores: ScoresByClass, scorer: Scorer) -> dict[str, Estimate]:
+    ranks = RankStatistics(scores, scorer)
+    return {"roc_auc": ranks.roc_auc(), "average_precision": ranks.average_precision()}
+
+
+def _thinned(scores: ScoresByClass) -> ScoresByClass:
+    """The positives' scores, each raised to the next cut. Those at the ends, which sway the figures most, stay."""
+    positive, last = scores.positive, len(scores.positive) - 1
+    if last < 2 * _CUTS:
+        return scores
+    from_end = np.geomspace(1, last / 2, _CUTS // 2) - 1
+    places = np.concatenate([from_end, np.linspace(0, last, _CUTS), last - from_end]).round().astype(int)
+    cuts = np.unique(positive.values[places])
+    sums = {name: np.diff(positive.at_most(cuts, name), prepend=0) for name in ("rows", "weight", "square")}
+    return ScoresByClass(scores.negative, Ordered(cuts, sums))
