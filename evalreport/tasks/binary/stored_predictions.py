@@ -29,10 +29,9 @@ def stray_predictions(thresholds: Thresholds, rounding: float) -> int:
 
 def _nearest_cut(thresholds: Thresholds) -> float:
     """The cut that agrees with the most stored predictions."""
-    assert thresholds.stored
-    unflagged, flagged = thresholds.stored
-    if unflagged.high <= flagged.low:
-        return flagged.low
+    stored = thresholds.stored
+    if stored and stored.unflagged.high <= stored.flagged.low:
+        return stored.flagged.low
     by_prediction, free = Scorer(thresholds.column, itemgetter(thresholds.model.prediction)), Prices(0, 0)
     scores = ScoresByClass.join([by_prediction.scores(data) for data in thresholds.table.partitions.values()])
     sweep = Sweep.at(Sweep.candidates(scores, free, priced=False), scores, free)

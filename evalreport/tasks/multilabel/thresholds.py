@@ -10,11 +10,10 @@ import numpy as np
 from evalreport.analysis.leaks import Leaks
 from evalreport.data.audit_data import AuditData
 from evalreport.data.model import Model
-from evalreport.data.moments import Extent
 from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Rows, merged
 from evalreport.stats.ranks import Scorer
-from evalreport.tasks.binary.thresholds.choice import Thresholds
+from evalreport.tasks.binary.thresholds.choice import StoredScores, Thresholds
 from evalreport.tasks.multilabel.binding import prediction_key, truth_key
 
 
@@ -47,7 +46,7 @@ class SharedThreshold(Thresholds):
         return pooled_scores([one.scorer for one in self.labels])
 
     @cached_property
-    def stored(self) -> tuple[Extent, Extent] | None:
+    def stored(self) -> StoredScores | None:
         return merged(one.stored for one in self.labels) if self.model.prediction else None
 
 
@@ -65,6 +64,5 @@ def pooled_scores(scorers: Sequence[Scorer]) -> Callable[[Rows], ScoresByClass]:
 def share_one_cut(labels: Sequence[LabelThresholds]) -> bool:
     """Whether the author cut every label at one number, as far as the table shows."""
     if all(one.used and one.used.source == "stored" for one in labels):
-        unflagged, flagged = merged(one.stored for one in labels) or (Extent(), Extent())
-        return unflagged.high < flagged.low
+        return (merged(one.stored for one in labels) or StoredScores()).is_cut
     return labels[0].given is not None and len({one.given for one in labels}) == 1

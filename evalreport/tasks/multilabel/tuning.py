@@ -49,6 +49,6 @@ def pooled_match(labels: Sequence[LabelThresholds], partition: str) -> PooledMat
 def _could_tell(label: LabelThresholds, partition: str) -> bool:
     if not (label.is_deployed and label.used and label.partition_scores[partition].has_both):
         return False
-    if label.used.source == "stored" and not (label.stored_is_cut and all(label.stored or ())):
+    if label.used.source == "stored" and not (label.stored and label.stored.is_cut and label.stored.has_both):
         return False
     return not all(map(are_hard, label.partition_scores.values()))

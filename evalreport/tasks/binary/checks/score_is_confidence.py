@@ -41,9 +41,8 @@ def score_is_confidence(case: BinaryContext, *, floor: float = 0.1) -> CheckRetu
     extent = case.model.scale.extent
     if not (calibration and extent.low >= 0.5 and auc):
         return Passed()
-    if thresholds.stored and thresholds.stored[0]:
-        unflagged, flagged = thresholds.stored
-        is_confidence = unflagged.high > flagged.low and case.evaluator.auc_as_confidence() > auc.value
+    if (stored := thresholds.stored) and stored.unflagged:
+        is_confidence = stored.unflagged.high > stored.flagged.low and case.evaluator.auc_as_confidence() > auc.value
     else:
         is_confidence = extent.high > 0.75 and auc.value < 0.8 and _looks_folded(calibration.bins, floor)
     if not is_confidence:

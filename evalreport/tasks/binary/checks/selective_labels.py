@@ -68,11 +68,11 @@ def _abrupt_stop(case: BinaryContext, alpha: float) -> Flag | None:
         cut = scale.cut_at(0.5)
     else:
         return None
-    if thresholds.used.source == "stored" and thresholds.stored and not all(thresholds.stored):
+    if thresholds.used.source == "stored" and (stored := thresholds.stored) and not stored.has_both:
         # Predictions that are all alike show no cut: the next round probability is tried.
         if not scale.is_probability:
             return None
-        edge, outwards = (scores.lowest, math.floor) if thresholds.stored[1] else (scores.highest + 1e-9, math.ceil)
+        edge, outwards = (scores.lowest, math.floor) if stored.flagged else (scores.highest + 1e-9, math.ceil)
         cut = outwards(edge * _ROUND_CUTS) / _ROUND_CUTS
     possible = Extent(-scale.offset, 1 - scale.offset) if scale.is_probability else Extent(-math.inf, math.inf)
     flagged = round(float(scores.at_least(cut, "rows")))

@@ -66,7 +66,7 @@ def tuned_on(case: BinaryContext, partition: str, why: Text, error_odds: float, 
         return Skipped(
             say("Give the {partition:word} rows too.", partition=partition), word("the rows that chose the threshold")
         )
-    if thresholds.used.source == "stored" and not thresholds.stored_is_cut:
+    if thresholds.used.source == "stored" and thresholds.stored and not thresholds.stored.is_cut:
         return Skipped(
             say("The stored predictions are no cut of the score: pass --threshold."), word("the threshold in use")
         )

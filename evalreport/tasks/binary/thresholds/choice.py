@@ -1,7 +1,7 @@
 """Chooses the recommended threshold, and finds the one in use. No test row takes part in the choice."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from operator import itemgetter
 from typing import Literal
@@ -12,6 +12,7 @@ from evalreport.analysis.leaks import Leaks
 from evalreport.core.messages import Text, say
 from evalreport.core.options import EVERY_MODEL
 from evalreport.core.result import Threshold
+from evalreport.data.additive import Additive
 from evalreport.data.audit_data import AuditData
 from evalreport.data.coarse import scores_by_class
 from evalreport.data.model import Model
@@ -36,6 +37,23 @@ class Choice:
     cut: float  # on our scale; infinity flags nobody
     value: float | None  # on the user's
     source: Source
+
+
+@dataclass(frozen=True)
+class StoredScores(Additive):
+    """The extent of the scores of the rows that are stored as predicted negative, and as predicted positive."""
+
+    unflagged: Extent = field(default_factory=Extent)
+    flagged: Extent = field(default_factory=Extent)
+
+    @property
+    def has_both(self) -> bool:
+        return bool(self.unflagged and self.flagged)
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether one threshold gives all the predictions."""
+        return self.unflagged.high < self.flagged.low
 
 
 class Thresholds:
@@ -71,7 +89,8 @@ class Thresholds:
         """The cuts at which a large table's counts must be exact: the one in use, and the round ones of reports."""
         small = [float(f"{digits}e-{places}") for places in range(2, 8) for digits in range(100)]
         values = [*small, *(round(1 - value, 12) for value in small), *self.options.threshold.values()]
-        stored_ends = [end for side in self.stored or () if side for end in (side.low, side.high)]
+        stored = self.stored or StoredScores()
+        stored_ends = [end for side in (stored.unflagged, stored.flagged) if side for end in (side.low, side.high)]
         return np.array([*map(self.scale.cut, values), *stored_ends])
 
     def _contested(self, scores: ScoresByClass) -> Array:
@@ -172,22 +191,17 @@ class Thresholds:
         )
 
     @cached_property
-    def stored(self) -> tuple[Extent, Extent] | None:
-        """The scores of the rows stored as predicted negative, and positive."""
+    def stored(self) -> StoredScores | None:
+        """None for a model with no stored predictions."""
         column, prediction = self.column, self.model.prediction
         if not prediction:
             return None
 
-        def extents(rows: Rows) -> tuple[Extent, Extent]:
+        def extents(rows: Rows) -> StoredScores:
             score, is_flagged = rows[column], rows[prediction]
-            return Extent.of(selected(score, ~is_flagged)), Extent.of(selected(score, is_flagged))
+            return StoredScores(Extent.of(selected(score, ~is_flagged)), Extent.of(selected(score, is_flagged)))
 
-        return merged([(Extent(), Extent()), *self.table.reduce_partitions(extents).values()])
-
-    @property
-    def stored_is_cut(self) -> bool:
-        """Whether one threshold gives all the stored predictions."""
-        return bool(self.stored and self.stored[0].high < self.stored[1].low)
+        return merged([StoredScores(), *self.table.reduce_partitions(extents).values()])
 
     @property
     def given(self) -> float | None:
@@ -200,7 +214,7 @@ class Thresholds:
         if (given := self.given) is not None:
             return Choice(self.scale.cut(given), given, "given")
         if self.stored:
-            return Choice(self.stored[1].low, self.scale.threshold(self.stored[1].low), "stored")
+            return Choice(self.stored.flagged.low, self.scale.threshold(self.stored.flagged.low), "stored")
         return None
 
     @cached_property

@@ -43,7 +43,7 @@ class AuthorsCut:
         assert used
         if used.source == "stored":
             assert thresholds.stored
-            return cls(used.cut, thresholds.stored[0].high, used.cut, None, scale)
+            return cls(used.cut, thresholds.stored.unflagged.high, used.cut, None, scale)
         assert used.value is not None
         typed = _as_typed(used.value)
         decimals = max(-int(typed.as_tuple().exponent), 2 if scale.is_probability else 0)
