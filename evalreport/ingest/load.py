@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -90,11 +91,12 @@ class Loader:
             inputs = background.submit(_inputs, self._opened, self.roles, cluster)
             reader = self._first_pass(cluster)
             table = self._profiled(reader)
-            schema = make_schema(table)
-            schema = replace(schema, notes=[*schema.notes, *self._notes(table), *self._unused_outputs(schema)])
-            coded = self._second_pass(reader, table, schema)
-            unmatched_labels = self._labels.unmatched if self._labels else 0
-            return describe(table, schema, coded, self.sources, inputs.result(), unmatched_labels)
+            with self._naming_a_failed_join(table):
+                schema = make_schema(table)
+                schema = replace(schema, notes=[*schema.notes, *self._notes(table), *self._unused_outputs(schema)])
+                coded = self._second_pass(reader, table, schema)
+                unmatched_labels = self._labels.unmatched if self._labels else 0
+                return describe(table, schema, coded, self.sources, inputs.result(), unmatched_labels)
 
     @cached_property
     def roles(self) -> Roles:
@@ -229,6 +231,19 @@ class Loader:
             locator=CellLocator(blocks, self._opened, self._block_roles, self.config),
             unasked_labels=self._labels.unasked if self._labels else None,
         )
+
+    @contextmanager
+    def _naming_a_failed_join(self, table: ProfiledTable) -> Iterator[None]:
+        """Adds to a refusal that no id found its label. That alone is no error, since the labels may be yet to come."""
+        try:
+            yield
+        except InputError as error:
+            if not (self._labels and self._labels.rows) or table.profile.unmatched < table.profile.rows:
+                raise
+            raise InputError(
+                f"{error}\nNo id in column {self.roles.columns[Role(ID)]!r} has a label in {self.label_tables.name}. "
+                "Check that both tables spell the ids alike."
+            ) from error
 
     def _unused_outputs(self, schema: Schema) -> list[Text]:
         """A note on the likely scores that were passed over, unless the user has picked the scores."""

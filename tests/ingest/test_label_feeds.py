@@ -109,3 +109,20 @@ def test_folders_may_date_a_bare_list_of_ids(tmp_path):
         ids.write_parquet(tmp_path / f"known={day}" / "ids.parquet")
     options = {"id": "id", "label_time": "known", "default_label": 0, "as_of": "2024-02-15"}
     assert values(audit(LOG, labels=tmp_path, **options)) == close(EXPECTED)
+
+
+def test_ids_match_however_their_accents_are_stored():
+    log, labels = (rows.with_columns(id=pl.format(id, "id")) for rows, id in ((LOG, "\xf1{}"), (LABELS, "n\u0303{}")))
+    assert values(audit(log, labels=labels, id="id")) == close(EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [
+        (LABELS.rename({"id": "key"}), "^[^\n]*no column 'id', given as id="),
+        (LABELS.with_columns(pl.format("00{}", "id")), "No id in column 'id' has a label"),
+    ],
+)
+def test_a_feed_that_cannot_be_joined_says_why(labels, words):
+    with pytest.raises(InputError, match=words):
+        audit(LOG, labels=labels, id="id")

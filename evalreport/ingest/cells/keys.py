@@ -38,6 +38,8 @@ def to_keys(cells: pl.Series) -> Array:
     if cells.dtype.is_integer() and cells.dtype not in (pl.UInt64, pl.Int128):
         return cells.cast(pl.Int64).fill_null(NO_KEY).to_numpy()
     text = to_text(cells).str.strip_chars(SPACES)
+    if text.str.len_bytes().sum() != text.str.len_chars().sum():  # it is not ASCII, so its accents may be apart
+        text = text.str.normalize("NFC")
     keys = text_hashes(text)
     whole = text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
     if whole.null_count() < len(whole):

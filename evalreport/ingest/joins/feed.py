@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from evalreport.core.config import Config, config_model
-from evalreport.core.errors import InputError, suggestion
+from evalreport.core.errors import InputError, refuse, suggestion
 from evalreport.core.roles import ID, LABEL, NO_COLUMN, TIME, Role
 from evalreport.ingest.cells.names import TWO_CLASS_WORDS, class_key, column_key
 from evalreport.ingest.columns.inference import assign_roles, known_roles
@@ -30,17 +30,17 @@ def feed_roles(tables: Tables, predictions: Tables, config: Config) -> Roles:
     if not known.has(ID):
         raise InputError("--labels joins on a key: pass --id with the column that both tables have.")
     key, named, table = known.columns[Role(ID)], known.columns.get(Role(LABEL)), tables.first.name
+    columns = {Role(kind): known.columns[Role(kind)] for kind in (ID, known.id_scope) if kind}
+    flags = {name: role.kind.flag for role, name in columns.items()}
+    if config.label_time:
+        columns[Role(TIME)], flags[config.label_time] = config.label_time, "--label-time"
+    refuse(
+        f"{table}: has no column {name!r}, given as {flag}. {suggestion(name, tables.heads)}"
+        for name, flag in flags.items()
+        if column_key(name) not in map(column_key, tables.heads)
+    )
     stated = config_model()(label=named, id=key, prediction=[key], score=[key])  # the id stands in for outputs
     label = assign_roles(tables.heads, table, stated).columns[Role(LABEL)]
     if label == NO_COLUMN:
         raise InputError(f"{table}: no column is known to hold the true outcome. Name it with --label.")
-    columns = {Role(ID): key, Role(LABEL): label}
-    if known.id_scope:
-        columns[Role(known.id_scope)] = known.columns[Role(known.id_scope)]
-    if time := config.label_time:
-        if column_key(time) not in map(column_key, tables.heads):
-            raise InputError(
-                f"{table}: has no column {time!r}, given as --label-time. {suggestion(time, tables.heads)}"
-            )
-        columns[Role(TIME)] = time
-    return Roles(columns, id_scope=known.id_scope, label_is_grade=known.label_is_grade)
+    return Roles(columns | {Role(LABEL): label}, id_scope=known.id_scope, label_is_grade=known.label_is_grade)
