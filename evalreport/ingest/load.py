@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 
 import polars as pl
 
@@ -12,20 +12,7 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError, refuse
 from evalreport.core.messages import Text, say, some
 from evalreport.core.result import Input
-from evalreport.core.roles import (
-    FOLD,
-    ID,
-    LABEL,
-    MODEL,
-    NO_COLUMN,
-    PARTITION,
-    PROBA,
-    REPEAT,
-    SCORE,
-    TIME,
-    Role,
-    flag_of,
-)
+from evalreport.core.roles import FOLD, LABEL, NO_COLUMN, PARTITION, PROBA, REPEAT, SCORE, Role, flag_of
 from evalreport.core.task import task_named
 from evalreport.data.audit_data import AuditData
 from evalreport.data.batches import Store
@@ -42,11 +29,9 @@ from evalreport.ingest.columns.unused import late_partition, likely_outputs, ref
 from evalreport.ingest.describe import describe
 from evalreport.ingest.formats.table import digest_of
 from evalreport.ingest.joins.feed import feed_roles, open_feed
-from evalreport.ingest.joins.labels import LabelJoin
-from evalreport.ingest.joins.pairing import Pairing
+from evalreport.ingest.joins.joined_tables import JoinedTables
 from evalreport.ingest.profiling.faults import CellLocator
-from evalreport.ingest.profiling.parsing import decimal_of, parse_blocks, used_positions
-from evalreport.ingest.profiling.profile import ParsedBlock
+from evalreport.ingest.profiling.parsing import decimal_of, used_positions
 from evalreport.ingest.profiling.profiled import ProfiledTable
 from evalreport.ingest.readers import ClusterReader, CodedRows, LocalReader, Reader
 from evalreport.ingest.schema.detection import inputs_of, stated_outcomes
@@ -89,13 +74,15 @@ class Loader:
             self._require_files()
         with ThreadPoolExecutor(1) as background:
             inputs = background.submit(_inputs, self._opened, self.roles, cluster)
-            reader = self._first_pass(cluster)
-            table = self._profiled(reader)
-            with self._naming_a_failed_join(table):
+            joined = JoinedTables(self.tables, self._all_models, self.label_tables, self.roles, self.config)
+            reader = self._first_pass(joined, cluster)
+            table = self._profiled(joined, reader)
+            with joined.naming_a_failed_join(table.profile):
                 schema = make_schema(table)
-                schema = replace(schema, notes=[*schema.notes, *self._notes(table), *self._unused_outputs(schema)])
-                coded = self._second_pass(reader, table, schema)
-                unmatched_labels = self._labels.unmatched if self._labels else 0
+                notes = [*schema.notes, *joined.notes(table.profile), *self._unused_outputs(schema)]
+                schema = replace(schema, notes=notes)
+                coded = self._second_pass(joined, reader, table, schema)
+                unmatched_labels = joined.labels.unmatched if joined.labels else 0
                 return describe(table, schema, coded, self.sources, inputs.result(), unmatched_labels)
 
     @cached_property
@@ -146,66 +133,12 @@ class Loader:
                 "frame."
             )
 
-    def _first_pass(self, cluster: Store | None) -> Reader:
-        """Reads the predictions, each block with the other models' outputs and its labels."""
+    def _first_pass(self, joined: JoinedTables, cluster: Store | None) -> Reader:
         if cluster:
             return ClusterReader(cluster, self.tables, self.roles, self.config, stated_outcomes(self.config))
-        blocks = self._pairing.paired(self._own_blocks()) if self._pairing else self._own_blocks()
-        blocks = self._labels.labelled(blocks, self._block_roles) if self._labels else blocks
-        return LocalReader(blocks, self._block_roles)
+        return LocalReader(joined.blocks(), joined.roles)
 
-    def _parse(self, tables: Tables, roles: Roles) -> Iterator[ParsedBlock]:
-        for opened in tables:
-            yield from parse_blocks(opened.source, opened.table, roles, self.config, stated_outcomes(self.config))
-
-    def _own_blocks(self) -> Iterator[ParsedBlock]:
-        """The blocks of the predictions, with nothing joined to them."""
-        return self._parse(self.tables, self._own_roles)
-
-    @cached_property
-    def _labels(self) -> LabelJoin | None:
-        if not self.label_tables:
-            return None
-        roles = feed_roles(self.label_tables, self.tables, self.config)
-        read = partial(self._parse, self.label_tables, roles)
-        labels = LabelJoin(CellLocator(read, self.label_tables, roles, self.config))
-        if not labels.rows and self.config.default_label is None and self.config.label_delay is None:
-            raise InputError(
-                f"{self.label_tables.first.name}: has a header but no rows, so no outcome has arrived yet."
-            )
-        return labels
-
-    @cached_property
-    def _own_roles(self) -> Roles:
-        """Those that the tables of predictions fill themselves."""
-        return self.roles.only(role for role in self.roles.columns if role.kind != LABEL or not self.label_tables)
-
-    @cached_property
-    def _pairing(self) -> Pairing | None:
-        if not (self.config.model_column and self._reviewed and self.roles.has(ID)):
-            return None
-        own = self._own_roles
-        kinds = (LABEL, ID, TIME, PARTITION, FOLD, REPEAT, own.id_scope or ID)
-        read = own.only(role for role in own.columns if role.kind in kinds or role.kind.per_model)
-        read = read.with_guess(Role(MODEL), self.config.model_column)
-        return Pairing(self._parse(self._all_models, read), self._reviewed, self.roles, self.config)
-
-    @cached_property
-    def _block_roles(self) -> Roles:
-        """The roles of the blocks, which have the outputs of paired models too."""
-        return self._pairing.roles if self._pairing else self.roles
-
-    def _notes(self, table: ProfiledTable) -> Iterator[Text]:
-        """What was joined to the rows, and what was not."""
-        if self._reviewed and table.profile.repairs.other_models:
-            if not self.config.model:
-                yield say("The model under review is the first, {name:q}; --model picks another.", name=self._reviewed)
-            if not self._pairing:
-                yield say("The other models are not audited. Pass --id to compare them on the same rows.")
-        yield from self._pairing.notes() if self._pairing else ()
-        yield from self._labels.notes() if self._labels else ()
-
-    def _profiled(self, reader: Reader) -> ProfiledTable:
+    def _profiled(self, joined: JoinedTables, reader: Reader) -> ProfiledTable:
         profile = reader.profile
         if not profile.rows and profile.repairs.filtered:
             raise InputError(
@@ -214,36 +147,21 @@ class Loader:
             )
         if not profile.rows:
             raise InputError(f"{self.tables.name}: has a header but no rows. Give a table with predictions in it.")
-
-        def blocks() -> Iterator[ParsedBlock]:
-            """A label is looked for in the feed first, where its line is."""
-            yield from self._labels.locator.blocks() if self._labels else ()
-            yield from reader.blocks()
-
+        # A label is looked for in the feed first, where its line is.
+        locator = CellLocator(
+            lambda: chain(joined.feed_blocks(), reader.blocks()), self._opened, joined.roles, self.config
+        )
         return ProfiledTable(
             name=self.tables.name,
             columns=list(self.tables.heads),
             config=self.config,
-            roles=self._block_roles,
+            roles=joined.roles,
             profile=profile,
             decimal=decimal_of(self.tables.first, self.roles, self.config),
             rows=reader,
-            locator=CellLocator(blocks, self._opened, self._block_roles, self.config),
-            unasked_labels=self._labels.unasked if self._labels else None,
+            locator=locator,
+            unasked_labels=joined.labels.unasked if joined.labels else None,
         )
-
-    @contextmanager
-    def _naming_a_failed_join(self, table: ProfiledTable) -> Iterator[None]:
-        """Adds to a refusal that no id found its label. That alone is no error, since the labels may be yet to come."""
-        try:
-            yield
-        except InputError as error:
-            if not (self._labels and self._labels.rows) or table.profile.unmatched < table.profile.rows:
-                raise
-            raise InputError(
-                f"{error}\nNo id in column {self.roles.columns[Role(ID)]!r} has a label in {self.label_tables.name}. "
-                "Check that both tables spell the ids alike."
-            ) from error
 
     def _unused_outputs(self, schema: Schema) -> list[Text]:
         """A note on the likely scores that were passed over, unless the user has picked the scores."""
@@ -257,14 +175,14 @@ class Loader:
         )
         return [text] if names else []
 
-    def _second_pass(self, reader: Reader, table: ProfiledTable, schema: Schema) -> CodedRows:
+    def _second_pass(self, joined: JoinedTables, reader: Reader, table: ProfiledTable, schema: Schema) -> CodedRows:
         """Codes the rows, and refuses ids that must not repeat and do."""
         prefixed = any(source.partition for source in self.sources)
         due = labels_due(table, schema, prefixed)
         coded = reader.coded(partial(code_block, schema=schema, config=self.config, prefixed=prefixed, due=due))
         rule = UniqueIds.needed_for(self.roles, self.tables.first.columns, joins_labels=bool(self.label_tables))
         if rule and coded.partitions:
-            rule.check(coded.partitions, table, self._own_blocks if isinstance(reader, LocalReader) else None)
+            rule.check(coded.partitions, table, None if isinstance(reader, ClusterReader) else joined.own_blocks)
         return coded
 
 
