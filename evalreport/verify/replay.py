@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
@@ -58,13 +59,23 @@ def replayed(stored: Result, evidence: Evidence, found: Verification) -> Replay:
     options = {name: value for name, value in stored.provenance.config.items() if name not in _NEVER_REPLAYED}
     options |= {"tables": _with_partitions(evidence.tables, stored), "labels": evidence.labels}
     options |= _queries(stored, evidence, options, found) | {"where": _condition(stored, evidence)}
-    pipeline, fresh = _computed(options, suite, _day_of(stored), ReviewFiles(stored.authors_files))
+    pipeline, fresh = _as_its_task(stored, options, suite)
     take_own_figures(stored, fresh, found)
     if not fresh.data.dated or (fresh.data.newest or "") > pipeline.config.day.isoformat():
         fresh.data.newest = stored.data.newest
         if pipeline.config.max_age is not None:
             found.leave_out("the rows do not say how new they were then", f"the table's age ({stored.data.newest})")
     return Replay(pipeline.judged(fresh), checks)
+
+
+def _as_its_task(stored: Result, options: dict[str, Any], suite: Suite) -> tuple[Pipeline, Result]:
+    """A table that was taken for one task unasked may be taken for another by a later release. Then it is stated."""
+    day, review = _day_of(stored), ReviewFiles(stored.authors_files)
+    with suppress(InputError):
+        pipeline, fresh = _computed(options, suite, day, review)
+        if fresh.task == stored.task:
+            return pipeline, fresh
+    return _computed(options | {"task": stored.task}, suite, day, review)
 
 
 def _computed(options: dict[str, Any], suite: Suite, day: dt.date, review: ReviewFiles) -> tuple[Pipeline, Result]:

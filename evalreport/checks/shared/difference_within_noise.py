@@ -13,7 +13,8 @@ from evalreport.core.messages import say, some, word
 def difference_within_noise(case: CheckContext) -> CheckReturn:
     """The model under review and another differ neither at the operating point nor in ROC AUC, by paired tests at 5%.
 
-    The level is shared among the other models.
+    Models that are no classifiers are tested on their own task's figures, such as NDCG or concordance. The level is
+    shared among the other models.
     """
     comparison = case.comparison
     if not comparison.others or not comparison.criterion:

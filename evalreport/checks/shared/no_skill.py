@@ -8,8 +8,9 @@ def no_skill(case: CheckContext, *, margin: float = 0.02, alpha: float = 0.01) -
     """The model is no better than its baseline (an error), or is not shown to be better (a warning).
 
     With scores the ranking is judged, by ROC AUC: a useful ranking under a bad cut is a threshold finding. Without
-    them it is balanced accuracy. A regression must beat the mean on RMSE or the median on MAE. A gain under `margin`
-    does not count.
+    them it is balanced accuracy. A regression must beat the mean on RMSE or the median on MAE. A ranking must beat a
+    random order in NDCG or in the AUC within groups, and a survival model must beat chance in concordance. A gain under
+    `margin` does not count.
     """
     gains = case.gains(margin)
     if not gains:

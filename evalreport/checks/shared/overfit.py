@@ -8,7 +8,7 @@ def overfit(case: CheckContext, *, floor: float = 0.03, alpha: float = ALPHA) ->
     """The train rows are clearly better predicted than held-out rows, by `floor` in AUC or accuracy, or 12% in MAE.
 
     A sound random forest does that too, so it is only information. The harm, where there is any, is what `no-skill`
-    and `miscalibrated` report.
+    and `miscalibrated` report. A survival model's concordance counts as an AUC.
     """
     if "train" not in case.partitions or len(case.partitions) < 2:
         return Skipped(say("Give both train rows and held-out rows."), word("the train rows"))

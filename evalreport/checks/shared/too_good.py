@@ -13,7 +13,8 @@ def too_good(
 ) -> CheckReturn:
     """Near-perfect results on `rows` or more: ROC AUC from `auc`, balanced accuracy from `accuracy`, or R² from `r2`.
 
-    Some problems are that easy. More often the label, or something recorded after it, is among the features.
+    Some problems are that easy. More often the label, or something recorded after it, is among the features. A
+    survival model with no horizon is judged by its concordance, against `auc`.
     """
     limits = {"roc_auc": auc, "c_index": auc, "balanced_accuracy": accuracy, "r2": r2}
     if case.classes_overlap:

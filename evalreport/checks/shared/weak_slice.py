@@ -42,6 +42,7 @@ def weak_slice(case: CheckContext, *, floor: float = 0.05, alpha: float = ALPHA)
     without scores by the separation that recall and specificity imply. Many classes must lose both accuracy and
     balanced accuracy; a regression of positive labels, both MAE and WAPE. The level is shared among all slices.
     A slice is also weak if its recall at the threshold is 0.3 lower, though its base rate is about as high.
+    A ranking is judged by the AUC within groups, and a survival model by its concordance.
 
     Errors that only grow in step with the spread of a slice's labels are no weakness. A column whose slices are bands
     of the score is not judged, since the skill within a band depends on its width.

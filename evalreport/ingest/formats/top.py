@@ -67,6 +67,7 @@ class _Split:
     is_regular: bool  # most rows are as wide as the header
     is_no_space: bool
     evidence: int  # the known names, and one more if it splits the header at all
+    starts_at_the_top: bool  # else decimal commas may make a header of the first row
     separator: str = field(compare=False)
     header_line: int = field(compare=False)
 
@@ -81,6 +82,7 @@ class _Split:
             is_regular=width > 1 and 2 * sum(0 <= length - width <= 1 for length in below) >= len(below),
             is_no_space=separator != " ",
             evidence=header.known_names + (width > 1),
+            starts_at_the_top=header.position == 0,
             separator=separator,
             header_line=header.position,
         )

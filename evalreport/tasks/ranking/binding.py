@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.core.roles import Role
 from evalreport.data.binding import Binding
-from evalreport.data.rows import Array, Columns
+from evalreport.data.rows import NO_KEY, Array, Columns
 from evalreport.stats.retrieval import UNRANKED
 
 
@@ -29,10 +29,18 @@ class RankingBinding(Binding):
     named: dict[str, str]  # the columns of the group and the item, by option
 
     def filled(self, columns: Columns) -> Columns:
-        """An item with no relevance is unjudged, and so irrelevant. One with no score was not retrieved."""
+        """An item with no relevance is unjudged, and so irrelevant. One with no score was not retrieved.
+
+        A row that lacks both, and names no item either, is no item. It stays empty, and is excluded.
+        """
+        is_unjudged = np.isnan(columns["label"])
         scores = {model.score: columns[model.score] for model in self.models if model.score}
-        ranked = {key: np.where(np.isnan(values), UNRANKED, values) for key, values in scores.items()}
-        return columns | ranked | {"judged": ~np.isnan(columns["label"]), "label": np.fmax(columns["label"], 0)}
+        label = np.fmax(columns["label"], 0)
+        if "item" in columns and is_unjudged.any():
+            lacks = [is_unjudged, columns["item"] == NO_KEY, *map(np.isnan, scores.values())]
+            label[np.logical_and.reduce(lacks)] = np.nan
+        ranked = {key: np.fmax(values, UNRANKED) for key, values in scores.items()}
+        return columns | ranked | {"judged": ~is_unjudged, "label": label}
 
     def derived(self, columns: Columns) -> Columns:
         return columns | {"unit": columns["group"]}

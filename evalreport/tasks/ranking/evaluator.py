@@ -15,6 +15,7 @@ from evalreport.analysis.skill import Gain, Skill, paired_gain, skill_of
 from evalreport.core.errors import InputError
 from evalreport.core.messages import Text, say
 from evalreport.core.result import Note, Point
+from evalreport.core.rules import GateRule
 from evalreport.data.model import Model
 from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.estimate import Estimate, undefined
@@ -31,7 +32,7 @@ from evalreport.tasks.ranking.options import USUAL_K
 from evalreport.tasks.ranking.readings import readings
 from evalreport.tasks.top_k import TopOptions
 
-_CHARTED_KS = (1, 3, 5, 10, 20)  # the test rows have figures at these too
+_CHARTED_KS = (1, 3, 5, 10, 20)
 
 
 def _all_tied(rows: Rows) -> Array:
@@ -84,7 +85,12 @@ class RankingEvaluator(Evaluator[Groups]):
         return evaluation
 
     def _ks_of(self, partition: str) -> list[int]:
-        return list(dict.fromkeys([*self.ks, *(_CHARTED_KS if partition == self.table.eval_partition else ())]))
+        """The test rows have figures at every k that is charted, or that a gate names."""
+        if partition != self.table.eval_partition:
+            return self.ks
+        gates = (GateRule.parse(expression, self.specs) for expression in self.config.require)
+        gated = [int(gate.group) for gate in gates if gate.column == "k" and gate.group and gate.group.isdecimal()]
+        return list(dict.fromkeys([*self.ks, *_CHARTED_KS, *filter(None, gated)]))
 
     def _evaluated(self, items: Dataset, by_group: GroupFigures, columns: list[str]) -> Evaluation[Groups]:
         """`columns` are the scores for which the groups also get the sums of the user's own metrics."""

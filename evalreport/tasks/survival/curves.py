@@ -62,8 +62,8 @@ def decision_curve(horizon: Horizon, risk: Array) -> Columns | None:
     highest = min(0.99, float(np.quantile(risk, 0.99)))
     step = float(f"{highest / _THRESHOLDS:.1g}")
     thresholds = np.arange(step, highest, step).round(12) if step else np.empty(0)
-    flagged = list(_flagged_at(thresholds, horizon, risk))[::-1]
-    flagged = list(takewhile(lambda one: one.is_enough, flagged))
+    from_the_lowest = reversed(list(_flagged_at(thresholds, horizon, risk)))
+    flagged = list(takewhile(lambda one: one.is_enough, from_the_lowest))
     if len(flagged) < 2:
         return None
     overall, cuts = horizon.mean(horizon.is_case), thresholds[: len(flagged)].tolist()
@@ -91,9 +91,8 @@ def _flagged_at(thresholds: Array, horizon: Horizon, risk: Array) -> Iterator[_F
     for band in range(len(thresholds), 0, -1):
         if (added := bands.get(band)) is not None:
             rows += int(np.count_nonzero(weight[added]))
-            flagged = replace(
-                pooled, weight=flagged.weight + np.bincount(joined[added], weight[added], len(pooled.weight))
-            )
+            added_weight = np.bincount(joined[added], weight[added], len(pooled.weight))
+            flagged = replace(pooled, weight=flagged.weight + added_weight)
         yield _Flagged(
             share=flagged.weight.sum() / pooled.weight.sum(),
             observed=float(1 - flagged.survival(np.array(horizon.at))),

@@ -7,7 +7,7 @@ from evalreport.data.rows import Array, selected
 from evalreport.stats.censoring import FollowUp, Horizon, effective_size
 from evalreport.stats.concordance import pairs_of
 from evalreport.stats.estimate import Estimate, linear, undefined
-from evalreport.stats.logistic import Points, expit, fitted_line, information, log_odds
+from evalreport.stats.logistic import Points, expit, fitted_line, information, log_odds, logit, residuals
 from evalreport.tasks.survival.cohort import estimate_of
 
 NO_HORIZON = word("no time is given for the risk")
@@ -78,8 +78,7 @@ def observed_over_expected(observed: Estimate, expected: Estimate) -> Estimate:
 
 
 def _points(horizon: Horizon, risk: Array) -> Points:
-    risk = np.clip(risk, _SUREST, 1 - _SUREST)
-    return Points(np.log(risk / (1 - risk)), horizon.is_case.astype(float), horizon.weight)
+    return Points(logit(risk, _SUREST), horizon.is_case.astype(float), horizon.weight)
 
 
 def recalibrated_brier(horizon: Horizon, risk: Array) -> Estimate:
@@ -104,7 +103,7 @@ def calibration_line(horizon: Horizon, risk: Array) -> dict[str, Estimate]:
         if line is None:
             return undefined(_NO_FIT)
         inverse = np.linalg.inv(information(points, line, free))[-1]
-        residual = points.label - expit(log_odds(line, points.logit))
+        residual = residuals(line, points.logit, points.label)
         terms = residual * (inverse[0] + inverse[1] * points.logit if free == 2 else inverse[0])
         return estimate_of(float(line[free - 1]), horizon.influence_on_sum(terms), effective_size(horizon.weight))
 

@@ -105,6 +105,8 @@ class SurvivalInputs(TaskInputs):
         sign = -1 if options.score_direction == "lower" else 1
         models = [self.model(index, sources) for index in model_indices(sources)]
         refuse(self._problems(models))
+        if (score := sources.get(Role(SCORE))) and not table.extent(score):
+            raise InputError(f"{table.place(score)} is empty on every row. Fill it with the model's risks.")
         classes = self._classes(options.positive)
         return BinaryBinding(
             sources=sources,

@@ -284,3 +284,16 @@ def test_mrr_at_k_is_that_of_a_run_cut_there():
     frame = lists()
     top = frame.filter(pl.col("score").rank(descending=True).over("user") <= 3)
     assert audit(frame).figure("mrr_at_k", k=3).value == close(by_trec_eval(top, frame)["mrr"])
+
+
+def test_a_gate_may_name_any_k():
+    frame = lists()
+    ndcg = audit(frame, top_k=7).figure("ndcg_at_k").value
+    gates = [f"ndcg@7>{ndcg - 1e-6}", f"NDCG@7>{ndcg + 1e-6}", "mrr@12>baseline", "recall_at_k[k=15]>=1"]
+    assert [gate.passed for gate in audit(frame, require=gates).gates] == [True, False, True, True]
+
+
+def test_a_stray_line_is_no_list(tmp_path):
+    frame = lists().drop("partition").with_columns(pl.format("u{}", "user").alias("user"))
+    (tmp_path / "rows.csv").write_text(f"```csv\n{frame.write_csv()}```\n")
+    assert values(audit(tmp_path / "rows.csv")) == close(values(audit(frame)))

@@ -12,6 +12,7 @@ from support import close, every_figure, flagged, outcome, values
 
 from evalreport import InputError, audit
 from evalreport import metric as own_metric
+from evalreport.tasks.survival.inputs import SurvivalInputs
 
 
 def table(seed=0, rows=600, **settings):
@@ -167,6 +168,7 @@ def test_degenerate_tables_give_figures_in_range_or_reasons(frame):
         (table().with_columns(event=pl.int_range(600) % 3), {}, "Competing risks are not audited"),
         (table().with_columns(pl.col("event") + 1), {}, "either could be the positive class"),
         (table().rename({"event": "censored"}), {"label": "censored"}, "may mark the censored rows"),
+        (table().with_columns(risk=np.nan), {}, "'risk' is empty on every row"),
         (table(), {"at": None}, "Give that time"),
         (table(), {"at": 0}, "greater than 0"),
         (table(), {"cost_fn": 5}, "is for a binary task"),
@@ -254,3 +256,17 @@ def test_a_slope_that_costs_much_is_a_warning():
     frame = table(rows=1_500).with_columns(odds / (1 + odds))
     found = outcome(audit(frame, at=AT), "miscalibrated")
     assert found.severity == "warning" and "too extreme" in found.seen["text"]
+
+
+def test_decimal_commas_in_two_columns_are_no_separators(tmp_path):
+    frame = table().with_columns(pl.col("days") + 0.5)
+    frame.write_csv(tmp_path / "rows.csv", separator=";", decimal_comma=True)
+    assert values(audit(tmp_path / "rows.csv")) == values(audit(frame))
+
+
+def test_a_report_that_took_such_a_table_for_binary_still_verifies(command, monkeypatch):
+    table().write_csv("rows.csv")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(SurvivalInputs, "recognised", lambda heads, config, roles: roles)
+        audit("rows.csv", label="event", score="risk").write("result.json")
+    assert command("verify", "result.json", "rows.csv").out.startswith("Verified")
