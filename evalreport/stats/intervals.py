@@ -138,9 +138,10 @@ def _bounded(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None, c
     if spread is None or (_is_shaped(spec) and spread.size <= 1.000001):
         return IntervalEstimate(estimate)
     low, high = _bounds(estimate, spec, spread)
-    if spread.stretch:
-        wider = _bounds(estimate, spec, replace(spread, variance=spread.variance * (1 + abs(spread.stretch)) ** 2))
-        low, high = (low, wider[1]) if spread.stretch > 0 else (wider[0], high)
+    if spread.stretch > 0:
+        high += spread.stretch * (high - estimate.value)
+    elif spread.stretch < 0:
+        low += spread.stretch * (estimate.value - low)
     low, high = min(max(low, spec.low), estimate.value), max(min(high, spec.high), estimate.value)
     df = spread.df if clustered else math.inf
     return IntervalEstimate(estimate, low, high, math.sqrt(spread.variance), df, spread.design_effect)

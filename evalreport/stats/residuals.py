@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -68,10 +69,11 @@ class Errors:
         """Every figure of the errors, by metric name. MAPE, MPE and WAPE are in percent."""
         mean = self.moments.mean
         rmse, size = math.sqrt(mean("square")), mean("size")
+        mse = self._mean_of("square")
         found = {
             "mae": self._mean_of("absolute"),
-            "mse": self._mean_of("square"),
-            "rmse": self._of_means(rmse, square=0.5 / rmse if rmse else 0.0),
+            "mse": mse,
+            "rmse": replace(mse.scaled(0.5 / rmse if rmse else 0.0), value=rmse),
             "r2": self._r2(),
             "bias": self._mean_of("error"),
             "median_ae": self._median(),

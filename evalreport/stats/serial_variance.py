@@ -20,8 +20,8 @@ _MOST_WAVES = 16
 _LEAST_WAVES, _LEAST_WAVES_OF_A_SAMPLE = 2, 4
 # The rest were set by the coverage of simulated backtests.
 _SHORTFALL_KEPT = 0.25
-_STRETCH_OF_FIXED_SERIES = 0.4  # what a sample of series shares is more skewed than its rows are
-_SKEW_OF_NOISE, _MOST_SKEW = 0.5, 3  # of the rows' influences; a short stretch of symmetric errors shows the first
+_STRETCH_OF_FIXED_SERIES = 0.5  # what a sample of series shares is more skewed than its rows are
+_SKEW_OF_NOISE, _MOST_SKEW = 0.5, 2  # of the rows' influences; a short stretch of symmetric errors shows the first
 
 
 @dataclass(frozen=True)

@@ -77,10 +77,9 @@ class SeriesSkills:
         return int(self.counts.sum())
 
     @property
-    def p_of_majority(self) -> float:
-        """The sign test's one-sided p-value that most series beat the baseline, were the series independent."""
-        worse = self.series - self.better
-        return mcnemar(self.better, worse) / 2 if self.better > worse else 1.0
+    def p(self) -> float:
+        """The sign test's one-sided p-value for whichever wins in most series, were the series independent."""
+        return mcnemar(self.better, self.series - self.better) / 2
 
     def bars(self) -> dict[str, Array]:
         return {"start": _SKILL_EDGES[:-1].round(2), "end": _SKILL_EDGES[1:].round(2), "series": self.counts}

@@ -213,7 +213,7 @@ class ForecastEvaluator(RegressionEvaluator):
             )
         if self.trial and self.trial.since is not None:
             text = say(
-                "The choice rests on the labels known by {day}, and the table prices it on the cutoffs from then on.",
+                "The choice rests on the labels known by {day}, and is priced on the cutoffs from then on.",
                 day=day_of(self.trial.since, self.table.dated),
             )
             yield self.note_of("threshold", text)

@@ -26,7 +26,8 @@ from evalreport.tasks.forecast.timings import Timings
 
 _HISTORY = -1  # the `part` of rows that are not judged; the partitions are numbered from 0
 _MOST_STEPS = 1e6  # ahead
-_CELLS_A_ROW = 4  # bounds the table of series by windows, where each series is in few of them
+# Each horizon's intervals take a table of series by windows. These bound it where each series has cutoffs of its own.
+_CELLS_A_ROW, _FEW_CELLS, _LEAST_WINDOWS = 5, 200_000, 5
 
 
 def with_history(
@@ -47,11 +48,11 @@ def with_history(
         )
     timings = {key: np.concatenate(batches) for key, batches in survey.timings.items()}
     steps = Steps.of(survey.gaps or survey.leads or Counter([1.0]), np.unique(timings["time"]), dated)
-    cutoffs, _ = _cutoffs_and_steps_ahead(timings, steps)
-    windows = [
-        _window_starts(cutoffs[timings["part"] == part], _CELLS_A_ROW * len(data) // survey.series[part])
-        for part, data in enumerate(partitions.values())
-    ]
+    cutoffs, ahead = _cutoffs_and_steps_ahead(timings, steps)
+    windows = []
+    for part, data in enumerate(partitions.values()):
+        own = timings["part"] == part
+        windows.append(_window_starts(cutoffs[own], survey.series[part], len(data) // len(np.unique(ahead[own]))))
     joined = together.pooled([(together, _Join(steps, season, windows, survey.has_train))])
     by_part = joined.split(lambda rows: rows["part"]) if len(partitions) > 1 else {0: joined}
     return {name: by_part[part] for part, name in enumerate(partitions)}
@@ -133,10 +134,11 @@ def _cutoffs_and_steps_ahead(timings: Columns, steps: Steps) -> tuple[Array, Arr
     return steps.before(timings["time"], ahead), ahead
 
 
-def _window_starts(cutoffs: Array, most: int) -> Array:
+def _window_starts(cutoffs: Array, series: int, rows_a_horizon: int) -> Array:
     """The first cutoff of each window. Where cutoffs are many, neighbours share one."""
     ascending = np.unique(cutoffs)
-    count = min(len(ascending), MOST_WINDOWS, most)
+    affordable = max(_CELLS_A_ROW * rows_a_horizon, _FEW_CELLS) // series
+    count = min(len(ascending), MOST_WINDOWS, max(affordable, _LEAST_WINDOWS))
     return ascending[np.arange(count) * len(ascending) // count]
 
 

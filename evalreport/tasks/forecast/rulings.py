@@ -51,11 +51,13 @@ def no_skill(case: ForecastContext, *, margin: float, alpha: float) -> CheckRetu
         why = say("A rule that repeats an earlier label does as well.")
         fix = say("Use {baseline:word} until a model beats it.", baseline=baseline)
         return Flag(_with_cause(seen, case), why, fix, chart="horizons")
-    fix = say("Backtest on more cutoffs.")
-    if not has_gain and (absolute.value > 1 + _LARGE or absolute.low > 1 - _LARGE):
+    fix, by_series = say("Backtest on more cutoffs."), evidence.series_skills
+    wins_most = 2 * by_series.better > by_series.series
+    loses_widely = absolute.value > 1 + _LARGE or (absolute.value > 1 and not wins_most and by_series.p < alpha)
+    if loses_widely or (not has_gain and absolute.low > 1 - _LARGE):
         why = say("On these rows a rule that repeats an earlier label does as well, though that may be chance.")
         return Flag(_with_cause(seen, case), why, fix, "warning", "horizons")
-    if absolute.value < most and evidence.series_skills.p_of_majority < alpha:
+    if absolute.value < most and wins_most and by_series.p < alpha:
         why = say("It does better in most series, but they may all have had the same luck at these few cutoffs.")
         return Flag(seen, why, fix, "info", "series")
     why = say("These cutoffs are too few to tell it from a rule that repeats an earlier label.")
@@ -80,6 +82,8 @@ def _against_baseline(case: ForecastContext) -> Text:
 def _with_cause(seen: Text, case: ForecastContext) -> Text:
     """Adds why a model with no skill may look good."""
     sentences = [seen]
+    if case.evidence.relative_mse.value < 1 < case.figure("relative_mae").value:
+        sentences.append(say("In RMSE the ratio is {ratio}.", ratio=math.sqrt(case.evidence.relative_mse.value)))
     if case.evidence.departure("naive") < COPY:
         sentences.append(say("The forecasts all but copy the label at the cutoff."))
     if (r2 := case.figure("r2").value) > 0.5:

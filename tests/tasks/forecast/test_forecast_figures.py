@@ -174,3 +174,14 @@ def test_a_gain_that_a_short_backtest_cannot_prove_is_no_alarm():
     severities = [finding.severity for result in results for finding in result.findings if finding.id == "no-skill"]
     assert severities.count("info") > 10
     assert len(severities) - severities.count("info") <= 1
+
+
+def test_a_model_that_loses_in_most_series_is_warned_of_though_its_squared_error_is_lower():
+    rng = np.random.default_rng(0)
+    series, step = (index.ravel() for index in np.indices((60, 4)))
+    labels = 10.0 + (step % 2) * np.where(series < 3, 30, rng.uniform(0, 0.1, len(step)))
+    forecasts = labels + np.where(series < 3, 15, 0.9) * rng.choice([-1, 1], len(step))
+    result = audit({"unique_id": series, "ds": step, "cutoff": step - 1, "y": labels, "yhat": forecasts})
+    [finding] = (one for one in result.findings if one.id == "no-skill")
+    assert 1 < result.figure("relative_mae").value < 1.1
+    assert finding.severity == "warning"
