@@ -72,8 +72,9 @@ class ForecastEvaluator(RegressionEvaluator):
 
     def evaluate(self, data: Dataset, partition: str) -> Evaluation[Any]:
         evaluation, by_level = self._evaluated(data)
-        for level, (low, high) in forecasts.bands(self.quantiles).items() if evaluation.evidence else ():
-            by_level["coverage", Point("level", level)] = forecasts.coverage(data, low, high)
+        if evaluation.has_figures:
+            for level, (low, high) in forecasts.bands(self.quantiles).items():
+                by_level["coverage", Point("level", level)] = forecasts.coverage(data, low, high)
         evaluation = replace(evaluation, by_point=with_intervals(by_level, data, self.specs))
         if data is not self.table.partitions[partition]:
             data.release()

@@ -65,7 +65,7 @@ def _marked(part: int, rows: Rows) -> Columns:
         usable = ~np.isnan(rows["time"]) & (rows["series"] != NO_KEY)
         rows = rows if usable.all() else rows.take(np.flatnonzero(usable))
         unused = {key: np.zeros(len(rows)) for key in ("cutoff", "horizon") if key in rows}
-    columns = {key: rows[key] for key in rows if key not in unused} | unused
+    columns = {key: rows[key] for key in rows if key != "series"} | unused
     return columns | {"unit": rows["series"], "part": np.full(len(rows), part, np.int8)}
 
 
@@ -162,11 +162,11 @@ class _Join:
 
         cutoffs, ahead = _cutoffs_and_steps_ahead(timings.columns, self.steps)
         until = columns.get("cutoff")  # one that follows from a horizon stands for its whole step
-        columns["naive"] = known.labels_at(known.find(series, places - ahead, timing), until)
-        columns["previous"] = known.labels_at(known.find(series, places - 1, timing))
+        columns["naive"] = known.at(series, places - ahead, timing, until)
+        columns["previous"] = known.at(series, places - 1, timing)
         if self.season > 1:
             same_season = places + self.season * (-ahead // self.season)  # its latest step up to the cutoff
-            columns["seasonal"] = known.labels_at(known.find(series, same_season, timing, or_earlier=True), until)
+            columns["seasonal"] = known.at(series, same_season, timing, until, or_earlier=True)
         if self.has_train:
             columns["scale"] = known.scales().take(series)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from evalreport.data.distinct import numbered
-from evalreport.data.rows import Array, Rows
+from evalreport.data.rows import Array, Rows, chunks
 from evalreport.data.search import positions_in
 
 _TABLE_ENTRIES_A_CELL = 8  # a sparser table of series by steps is searched, and not laid out
@@ -30,7 +30,8 @@ class KnownLabels:
     def of(cls, rows: Rows, steps: Array, of_row: Array, season: int) -> "KnownLabels":
         """A row's step is `steps[of_row]`. Where rows disagree on a label, the greatest is taken."""
         _, examples, columns = np.unique(_in_season_order(steps, season), return_index=True, return_inverse=True)
-        cell = rows.units * len(examples) + columns.take(of_row)
+        cell = columns.take(of_row)
+        cell += rows.units * len(examples)
         number = numbered(cell)
         count = int(number.max(initial=-1)) + 1
 
@@ -44,27 +45,25 @@ class KnownLabels:
         is_train[number[rows["is_train"]]] = True
         return cls(season, steps[examples], cells, greatest(rows["label"]), greatest(rows["time"]), is_train)
 
-    def find(self, series: Array, steps: Array, of_row: Array, or_earlier: bool = False) -> Array:
-        """For each row, the position of its series' label at `steps[of_row]`, or -1 where there is none.
+    def at(
+        self, series: Array, steps: Array, of_row: Array, until: Array | None = None, or_earlier: bool = False
+    ) -> Array:
+        """For each row, its series' label at `steps[of_row]`. NaN for none, and for one dated after the row's `until`.
 
         With `or_earlier`, an unknown label gives way to the latest known one of the same season.
         """
         order, wanted = _in_season_order(self.steps, self.season), _in_season_order(steps, self.season)
-        last = order.searchsorted(wanted, "right") - 1
-        first = (
-            (self.steps % self.season).searchsorted(steps % self.season) if or_earlier else order.searchsorted(wanted)
-        )
-        line = series * len(self.steps)
-        found = self._last_up_to(line + last.take(of_row))
-        line += first.take(of_row)
-        found[self.cells.take(found) < line] = -1
-        return found
-
-    def labels_at(self, found: Array, until: Array | None = None) -> Array:
-        """The labels at the positions that `find` gave. NaN for none, and for those dated after `until`."""
-        labels = np.append(self.labels, np.nan).take(found)
-        if until is not None:
-            labels[self.times.take(found) > until] = np.nan
+        first, last = order.searchsorted(wanted), order.searchsorted(wanted, "right") - 1  # the columns that will do
+        if or_earlier:
+            first = (self.steps % self.season).searchsorted(steps % self.season)
+        labels = np.empty(len(series))
+        for part in chunks(len(series)):
+            line = series[part] * len(self.steps)
+            found = self._last_up_to(line + last.take(of_row[part]))
+            is_known = (found >= 0) & (self.cells.take(found) >= line + first.take(of_row[part]))
+            if until is not None:
+                is_known &= self.times.take(found) <= until[part]
+            labels[part] = np.where(is_known, self.labels.take(found), np.nan)
         return labels
 
     def scales(self) -> Array:
@@ -91,7 +90,7 @@ class KnownLabels:
             return None
         marks = np.zeros(self.cells[-1] + 2, np.int8)
         marks[self.cells + 1] = 1
-        return marks.cumsum()
+        return marks.cumsum(dtype=np.int32)
 
 
 def _in_season_order(steps: Array, season: int) -> Array:

@@ -180,7 +180,7 @@ def test_a_model_that_loses_in_most_series_is_warned_of_though_its_squared_error
     rng = np.random.default_rng(0)
     series, step = (index.ravel() for index in np.indices((60, 4)))
     labels = 10.0 + (step % 2) * np.where(series < 3, 30, rng.uniform(0, 0.1, len(step)))
-    forecasts = labels + np.where(series < 3, 15, 0.9) * rng.choice([-1, 1], len(step))
+    forecasts = labels + np.select([series == 0, series < 3], [45, 0], 0.9) * rng.choice([-1, 1], len(step))
     result = audit({"unique_id": series, "ds": step, "cutoff": step - 1, "y": labels, "yhat": forecasts})
     [finding] = (one for one in result.findings if one.id == "no-skill")
     assert 1 < result.figure("relative_mae").value < 1.1
