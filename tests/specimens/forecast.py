@@ -70,7 +70,7 @@ FAULTS = {
     ("copied-label", "the day before"): lambda frame: _label_at(frame, pl.col("ds") - pl.duration(days=1)),
     ("no-skill", "the label at the cutoff"): lambda frame: _label_at(frame, pl.col("cutoff")),
     ("no-skill", "a noisy model"): lambda frame: frame.with_columns(
-        pl.col("model") + np.random.default_rng(0).normal(0, 1.2, len(frame))
+        pl.col("model") + np.random.default_rng(0).normal(0, 1.6, len(frame))
     ),
     ("time-leak", "a late cutoff"): lambda frame: frame.with_columns(pl.col("cutoff") + pl.duration(days=1)),
     ("too-good", "the label leaked"): lambda frame: frame.with_columns(

@@ -8,7 +8,7 @@ from evalreport.core.messages import Text, say
 from evalreport.tasks.forecast.baselines import TITLES
 from evalreport.tasks.forecast.checks import COPY, NEEDS_HISTORY, ForecastContext
 
-_LARGE = 0.1  # a gain or a loss, as a share of the baseline's MAE
+_LARGE_GAIN, _LARGE_LOSS = 0.9, 1.25  # times the baseline's MAE; a good model seldom loses so much by chance
 
 
 def no_holdout(case: ForecastContext) -> CheckReturn:
@@ -53,8 +53,8 @@ def no_skill(case: ForecastContext, *, margin: float, alpha: float) -> CheckRetu
         return Flag(_with_cause(seen, case), why, fix, chart="horizons")
     fix, by_series = say("Backtest on more cutoffs."), evidence.series_skills
     wins_most = 2 * by_series.better > by_series.series
-    loses_widely = absolute.value > 1 + _LARGE or (absolute.value > 1 and not wins_most and by_series.p < alpha)
-    if loses_widely or (not has_gain and absolute.low > 1 - _LARGE):
+    loses_widely = absolute.value > _LARGE_LOSS or (absolute.value > 1 and not wins_most and by_series.p < alpha)
+    if loses_widely or (not has_gain and absolute.low > _LARGE_GAIN):
         why = say("On these rows a rule that repeats an earlier label does as well, though that may be chance.")
         return Flag(_with_cause(seen, case), why, fix, "warning", "horizons")
     if absolute.value < most and wins_most and by_series.p < alpha:
