@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
@@ -178,7 +179,8 @@ def _located(url: str) -> Iterator[_Location]:
     except ImportError as error:
         raise lacking_extra("Reading s3://", "s3") from error
     try:
-        session = botocore.session.get_session()
+        session = botocore.session.get_session()  # a new one, since the environment may have changed
+        session.register_component("data_loader", _service_models(session.get_config_variable("data_path")))
         if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":
             _forbid_instance_metadata(session)
         settings = botocore.config.Config(
@@ -192,6 +194,14 @@ def _located(url: str) -> Iterator[_Location]:
         raise
     except (botocore.exceptions.ClientError, botocore.exceptions.BotoCoreError, ValueError) as error:
         raise InputError(f"{url}: cannot be read {_cause_and_advice(error)}") from None
+
+
+@cache
+def _service_models(search_path: str | None) -> Any:
+    """botocore's loader of its descriptions of services. Each session would else parse them anew, for every request."""
+    from botocore.loaders import create_loader
+
+    return create_loader(search_path)
 
 
 def _cause_and_advice(error: Exception) -> str:
