@@ -22,7 +22,7 @@ class Binding:
     classes: list[str] = field(default_factory=list)  # by code; empty where outcomes are amounts
     codes: dict[str, int] = field(default_factory=dict)  # the class of each spelling; any other is a missing value
     empty_codes: dict[Role, int] = field(default_factory=dict)  # for the columns where an empty cell is an outcome
-    implied: frozenset[Role] = frozenset()  # the table's columns that are not read, since another says the same
+    implied: frozenset[Role] = frozenset()  # the table's columns that are left unread on purpose, and need no note
     notes: list[Text] = field(default_factory=list)  # the guesses that change a figure
 
     required: ClassVar[tuple[RoleKind, ...]] = ()  # shared kinds without which a row is excluded, for this task

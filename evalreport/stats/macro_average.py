@@ -1,7 +1,7 @@
 """The interval of a macro average: the plain mean of several classes' figures, each between 0 and 1.
 
 A class of a few rows counts as much as any other, and often scores 0 or 1, where its own variance is zero. Wilson's
-interval mends that for one share by adding t²/2 successes and as many failures. Here those made-up rows are shared
+interval mends that for one share by adding z²/2 successes and as many failures. Here those made-up rows are shared
 among the classes, in proportion to the variance that each could bring. With one class, or with even and well-filled
 ones, the result is Wilson's interval.
 """
@@ -10,6 +10,7 @@ import math
 from dataclasses import dataclass
 
 from evalreport.data.rows import Array
+from evalreport.stats.distributions import Z95
 
 _TRIALS_A_RANK = 3.0  # a row's rank has a third of the variance of a coin's toss
 
@@ -39,9 +40,11 @@ class ClassFigures:
         return cls(values, variances * (1 - 1 / sizes), sizes, trials_a_row=_TRIALS_A_RANK)
 
     def bounds(self, variance: float, design_effect: float, t: float) -> tuple[float, float]:
-        """`variance` is that of the mean, which allows for entities and for classes that go together."""
+        """`variance` is that of the mean, which allows for entities and for classes that go together. Its
+        critical value is `t`.
+        """
         count, trials = len(self.values), self.sizes * self.trials_a_row / design_effect
-        added = t * t / 2 / trials / (1 / trials).sum()  # successes, and as many failures
+        added = Z95**2 / 2 / trials / (1 / trials).sum()  # successes, and as many failures
         kept = trials / (trials + 2 * added)  # the weight of a class's own figure
         centre = float((0.5 + kept * (self.values - self.biases - 0.5)).mean())
         seen = self.variances.sum()
@@ -49,5 +52,5 @@ class ClassFigures:
         # A class spends one row on its own figure. The spread of that row is taken from the mean of all classes.
         borrowed = (count > 1) * self.trials_a_row * max(0.0, centre * (1 - centre))
         unseen = float(((borrowed + added / 2) * (kept / trials) ** 2).sum()) / count**2
-        margin = t * math.sqrt(damping * variance + unseen)
+        margin = math.sqrt(t**2 * damping * variance + Z95**2 * unseen)
         return centre - margin, centre + margin

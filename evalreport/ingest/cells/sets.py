@@ -43,6 +43,11 @@ def is_bracketed(cell: str) -> bool:
     return bool(_BRACKETED.fullmatch(cell))
 
 
+def is_one_set(cell: str) -> bool:
+    """Whether a long cell is a set of labels, and not the rows that an unclosed quote has swallowed."""
+    return is_bracketed(cell) or ("|" in cell and "\n" not in cell)
+
+
 def items_of(cell: str, separator: str) -> list[str]:
     """A cell's items in their order. The separator is that of cells without brackets."""
     if not (listed := _BRACKETED.fullmatch(cell)):

@@ -21,7 +21,7 @@ from evalreport.ingest.cells.dates import spell_dates, to_moments
 from evalreport.ingest.cells.keys import to_keys
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.cells.numbers import Parsed, to_numbers
-from evalreport.ingest.cells.sets import holds_sets, is_bracketed
+from evalreport.ingest.cells.sets import holds_sets, is_one_set
 from evalreport.ingest.cells.words import Words, to_words
 from evalreport.ingest.columns.lookup import ColumnLookup
 from evalreport.ingest.columns.roles import Roles
@@ -194,7 +194,7 @@ class _BlockParser:
             return self._numbers(role, cells, parsed)
         self.words[role] = words.counter()
         if long := [code for code, value in enumerate(words.values) if len(value) > limits.NAME_LENGTH]:
-            long = [code for code in long if not is_bracketed(words.values[code])]
+            long = [code for code in long if not is_one_set(words.values[code])]
             what = f"is longer than the limit of {limits.NAME_LENGTH:,} characters. Check for an unclosed quote"
             self._note_faults(role, cells, {what: np.flatnonzero(np.isin(words.codes, long))})
         return words

@@ -104,7 +104,7 @@ class BinaryInputs(ClassificationInputs):
             models=models,
             classes=classes.names,
             codes=classes.code_by_spelling(),
-            implied=frozenset(matched.difference(sources.values())),
+            implied=self.passed_over | matched.difference(sources.values()),
             notes=notes,
             abstain=self.abstain,
             stored={index: score.stored for index, score in scores.items()},

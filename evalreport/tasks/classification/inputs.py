@@ -56,6 +56,11 @@ class ClassificationInputs(TaskInputs):
         roles = self.table.roles
         return roles.only(role for role in roles.columns if role.kind not in (SCORE, PROBA)) if self.abstain else roles
 
+    @property
+    def passed_over(self) -> frozenset[Role]:
+        """The scores and probabilities that were found by their names, and that --abstain leaves unread."""
+        return frozenset(self.table.roles.of(SCORE, PROBA) if self.abstain else ())
+
     @cached_property
     def classes(self) -> Classes:
         """The classes of the labels and the predictions."""
@@ -65,7 +70,7 @@ class ClassificationInputs(TaskInputs):
             if table.was_read_as_numbers(role):
                 raise InputError(
                     f"{table.place(role)} holds fractions, or more than {limits.CLASSES:,} distinct values, the limit "
-                    "for classes. Is it an id or an amount? Check --label, --prediction and --task."
+                    f"for classes. {self._advice_on_fractions()}"
                 )
         labels, predicted = table.words(label), [table.words(role) for role in predictions]
         if self.abstain:
@@ -80,6 +85,13 @@ class ClassificationInputs(TaskInputs):
         if not classes.labelled and any(rows == 0 for rows in table.profile.words.get(label, Counter()).values()):
             raise InputError(f"{table.place(label)}, or the model's output, is empty on every row. Fill both.")
         return classes
+
+    def _advice_on_fractions(self) -> str:
+        if self.abstain:
+            return "--abstain is for predicted classes. Drop it: a row with no output is then excluded, and counted."
+        if self.stated_classes:
+            return "--class-order is for classes. Round the values to them, or drop it and pass --task regression."
+        return "Is it an id or an amount? Check --label, --prediction and --task."
 
     @cached_property
     def probabilities(self) -> ProbabilityColumns:
@@ -101,6 +113,8 @@ class ClassificationInputs(TaskInputs):
         if self.abstain:
             self._refuse_unfit_for_refusals()
             notes = refusal_notes(table, classes, self.stated_classes)
+            if unused := [table.roles.columns[role] for role in table.roles.of(SCORE, PROBA)]:
+                notes.append(say("Not used, since a refusal has no score: {names}.", names=some(unused)))
         else:
             notes = NameComparison(table, classes, predictions[0]).notes() if predictions else []
         if not table.roles.layout.class_prefix and (merged := merged_spellings(classes.keys)):
@@ -114,7 +128,10 @@ class ClassificationInputs(TaskInputs):
     def _refuse_unfit_for_refusals(self) -> None:
         table, config = self.table, self.table.config
         if not table.roles.has(PREDICTION):
-            raise InputError(f"--abstain is about stored predictions, and {table.name} has none. Pass --prediction.")
+            raise InputError(
+                f"--abstain is about stored predictions, and {table.name} has none. Pass --prediction, or drop "
+                "--abstain: a row with no score is then excluded, and counted."
+            )
         given = [kind.name for kind in (SCORE, PROBA) if getattr(config, kind.name)]
         given += [name for name in given_options(config, self.task.options[:1]) if name not in self.beside_refusals]
         refuse(

@@ -60,6 +60,9 @@ def unanswered_labels(table: ProfiledTable) -> list[str]:
 
 def refusal_notes(table: ProfiledTable, classes: Classes, stated: list[str]) -> list[Text]:
     """A note on the words that are read as refusals, or an InputError where they cannot be told for sure."""
+    for role in table.roles.of(PREDICTION):
+        if not any(map(tidied, table.words(role))):
+            raise InputError(f"{table.place(role)} is empty on every row, so nothing is answered. Check --prediction.")
     words = [*table.words(Role(LABEL)), *(raw for role in table.roles.of(PREDICTION) for raw in table.words(role))]
     certain = {*map(classes.keys.get, words), *map(classes.named, stated), None}
     doubtful = [raw for raw in unanswered_labels(table) if classes.keys.get(raw) not in certain]

@@ -56,7 +56,9 @@ def average_aucs(
     left_out = tuple(sorted(set(range(len(auc_of_class))).difference(codes)))
     classes = ClassFigures.of_aucs(values, variances, sizes)
     return {
-        "roc_auc_macro": replace(macro, variance=of_macro, classes=classes, left_out=left_out, error_bound=bound),
+        "roc_auc_macro": replace(
+            macro, variance=of_macro, size=float(sizes.sum()), classes=classes, left_out=left_out, error_bound=bound
+        ),
         "roc_auc_weighted": replace(weighted, variance=of_weighted, left_out=left_out, error_bound=bound),
     }
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalreport.core.errors import quoted, refuse
+from evalreport.core.errors import InputError, quoted, refuse
 from evalreport.core.roles import LABEL, PREDICTION, PROBA, SCORE, Role
 from evalreport.data.probabilities import condensed, softmax
 from evalreport.data.rows import Array, Columns
@@ -56,6 +56,11 @@ class MulticlassInputs(ClassificationInputs):
         classes, by_model = self.probabilities.classes, self.probabilities.by_model
         if roles.has(SCORE) and not roles.has(PREDICTION) and not by_model and len(classes.shown) > 2:
             raise self.third_class_error()
+        if self.stated_classes and roles.has(SCORE) and not (roles.has(PREDICTION) or by_model):
+            raise InputError(
+                f"--class-order is for predicted classes or their probabilities, and {self.table.name} has one score. "
+                "Drop it: with two classes, --positive names the higher."
+            )
         if self.stated_classes:
             classes = classes.ordered(self.stated_classes, self.table.name)
         elif not (self.table.config.task or self.has_own_option() or self.abstain):
@@ -77,6 +82,7 @@ class MulticlassInputs(ClassificationInputs):
             models=[replace(model, probabilities=keys.get(model.index, {})) for model in self.models(sources)],
             classes=classes.names,
             codes=classes.code_by_spelling(),
+            implied=self.passed_over,
             notes=notes,
             cost_matrix=self._cost_matrix(classes),
             abstain=self.abstain,

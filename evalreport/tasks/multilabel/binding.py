@@ -46,7 +46,7 @@ class MultilabelBinding(Binding):
             key: values for key, values in columns.items() if not key.startswith((TAG.name + ":", TAG_PREDICTION.name))
         }
         for key, mark in self.marks.items():
-            is_member = np.zeros(len(self.codes) + 1, bool)  # the last is for a missing cell
+            is_member = np.zeros(len(self.codes) + 2, bool)  # the last two are for an empty cell and a missing one
             is_member[mark.codes] = True
             found[key] = is_member.take(columns[mark.column])
         for key in self.logits:

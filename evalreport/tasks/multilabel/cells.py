@@ -14,7 +14,8 @@ from evalreport.ingest.profiling.profiled import ProfiledTable
 from evalreport.tasks.multilabel.columns import NO, TAG, TAG_PREDICTION, YES
 
 _SAMPLED_CELLS = 5_000
-_NO_LABEL = {"none", "-"}  # in a column of sets these are an empty set, and no missing value
+_EMPTY_SET = {"", "none", "-"}  # how a row with no label is written
+_MISSING_SET = MISSING_WORDS - _EMPTY_SET
 _LONGEST_MISSING_WORD = max(map(len, MISSING_WORDS)) + 2  # with room for spaces
 
 
@@ -37,10 +38,14 @@ class Cells:
         self.set_roles = [role for role in roles.of(LABEL, PREDICTION) if role not in stand_ins]  # of whole sets
         self._words = {role: table.words(role) for role in (*self.set_roles, *self.flag_roles)}
         self._refuse_odd_cells()
-        missing = MISSING_WORDS - _NO_LABEL
-        known = sorted(cell for cell in set().union(*self._words.values()) if not _is_among(cell, missing))
+        known = {
+            cell
+            for role, words in self._words.items()
+            for cell in words
+            if not _is_among(cell, _MISSING_SET if role in self.set_roles else MISSING_WORDS)
+        }
         # A number for each distinct cell that is no missing value.
-        self.codes = {cell: code for code, cell in enumerate(dict.fromkeys(["", *known]))}
+        self.codes = {cell: code for code, cell in enumerate(sorted(known))}
 
     def _refuse_odd_cells(self) -> None:
         table = self._table
@@ -75,7 +80,7 @@ class Cells:
         separator, found = self.separator or "|", {}
         for role in self.set_roles:
             cells = [cell for cell in self._words[role] if cell in self.codes]
-            lists = [[] if _is_among(cell, _NO_LABEL) else items_of(cell, separator) for cell in cells]
+            lists = [[] if _is_among(cell, _EMPTY_SET) else items_of(cell, separator) for cell in cells]
             if are_indicators([items for cell, items in zip(cells, lists, strict=True) if items or is_bracketed(cell)]):
                 lists = [[str(place) for place, item in enumerate(flags) if is_one(item)] for flags in lists]
             found[role] = dict(zip(cells, lists, strict=True))
@@ -97,8 +102,10 @@ class Cells:
         return [role for role in found if role != label]
 
     def _has_empty_cells(self, role: Role) -> bool:
-        return self._words[role].total() - self._words[role][""] < self._table.profile.rows
+        return sum(rows for cell, rows in self._words[role].items() if cell.strip()) < self._table.profile.rows
 
     def _has_brackets(self, role: Role) -> bool:
         """To judge by the first few cells."""
-        return all(map(is_bracketed, islice((cell for cell in self._words[role] if cell and cell in self.codes), 50)))
+        return all(
+            map(is_bracketed, islice((cell for cell in self._words[role] if cell.strip() and cell in self.codes), 50))
+        )

@@ -26,6 +26,7 @@ _TRUTH = "y_true|true_label|labels?|true|truth|target|actual|gold|y"
 _OUTPUT = (
     "y_pred_proba|y_score|y_proba?|y_pred|pred_proba?|probability|proba?|scores?|logits?|predicted|prediction|pred|p"
 )
+_MOST_FLAG_SPELLINGS = 8
 Heads = Mapping[str, pl.Series]
 
 
@@ -94,18 +95,20 @@ def _by_label(heads: Heads, words: str) -> dict[str, list[str]]:
 
 
 def _is_decision(name: str, label: str) -> bool:
+    """Whether a column is named as a prediction, and not as a score, whatever its label is called."""
     return not re.search("prob|score|logit", name.replace(label, "", 1).casefold())
 
 
-def _flags(cells: pl.Series) -> list[str]:
-    return [class_key(cell) for cell in to_text(cells).drop_nulls().unique()]
-
-
 def _holds_flags(cells: pl.Series) -> bool:
-    return not cells.dtype.is_nested() and cells.n_unique() < 9 and set(_flags(cells)) <= YES | NO | MISSING_WORDS
+    """Whether the cells say yes or no. The last may be a total."""
+    cells = cells.head(max(len(cells) - 1, 2))
+    if cells.dtype.is_nested() or cells.n_unique() > _MOST_FLAG_SPELLINGS:
+        return False
+    return set(map(class_key, to_text(cells).drop_nulls().unique())) <= YES | NO | MISSING_WORDS
 
 
 def _usual_label(heads: Heads, config: Config) -> str | None:
+    """The one column that --label names, or that is named as labels usually are."""
     if config.label:
         return next((name for name in heads if column_key(name) == column_key(config.label)), None)
     return next((name for name in heads if re.fullmatch("|".join(LONE_NAMES.label), column_key(name))), None)
@@ -125,8 +128,13 @@ def _guessed_truths(heads: Heads, config: Config, with_outputs: list[str]) -> di
     flags = [to_text(heads[name]) for name in truths.values() if _holds_flags(heads[name])]
     if len(flags) < max(2, len(truths) / 2) or len(set(map(len, flags))) > 1:
         return {}
-    yeses = np.sum([[class_key(cell or "") in YES for cell in cells.head(200)] for cells in flags], axis=0)
-    return truths if config.task or (yeses != 1).any() else {}  # one label a row is a multiclass task
+    return truths if config.task or not _have_one_yes_a_row(flags) else {}
+
+
+def _have_one_yes_a_row(columns: list[pl.Series]) -> bool:
+    """As the columns of a multiclass task's one-hot labels do."""
+    yeses = np.sum([[class_key(cell or "") in YES for cell in cells.head(200)] for cells in columns], axis=0)
+    return bool((yeses == 1).all())
 
 
 def _holds_lists(cells: pl.Series, of_whole_numbers: bool = False) -> bool:

@@ -75,7 +75,7 @@ class MultilabelInputs(TaskInputs):
             models.append(model)
         models = numbered_where_unclear(models) if len(models) > 1 else models
         refuse(self._idle_thresholds(models))
-        empty_codes = dict.fromkeys(self._cells.empty_means_none, self._cells.codes[""])
+        empty_codes = dict.fromkeys(self._cells.empty_means_none, len(self._cells.codes))
         return MultilabelBinding(
             sources=sources,
             models=models,

@@ -169,3 +169,24 @@ def test_a_whole_report_of_two_judges_verifies(classes, command, tmp_path):
     assert evalreport.load("a.json").rows.pending == 20
     assert "Share answered" in (tmp_path / "a.html").read_text()
     assert command("verify", "a.json", "judge.csv").status == 0
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        ({"y_score": [0.2, None, 0.9]}, {"abstain": True}, "a row with no score is then excluded"),
+        ({"y_pred": [0.2, None, 0.9]}, {"abstain": True}, "is for predicted classes. Drop it"),
+        ({"y_pred": [None, None, None]}, {"abstain": True}, "is empty on every row"),
+        ({"y_pred": [0.2, 0.4, 0.9]}, {"class_order": "0,1"}, "Round the values"),
+        ({"y_score": [0.2, 0.4, 0.9]}, {"class_order": "0,1"}, "has one score"),
+    ],
+)
+def test_outputs_that_are_no_classes_are_refused_in_the_options_terms(columns, options, message):
+    with pytest.raises(InputError, match=message):
+        audit({"y_true": [0, 1, 1]} | columns, **options)
+
+
+def test_scores_beside_refusals_are_noted_with_no_advice_that_would_be_refused():
+    result = audit({"y_true": [0, 1, 1], "y_pred": [0, None, 1], "y_score": [0.2, None, 0.9]}, abstain=True)
+    notes = [note.text["text"] for note in result.notes if "y_score" in note.text["text"]]
+    assert notes == ["Not used, since a refusal has no score: “y_score”."]

@@ -148,3 +148,33 @@ def test_spaces_part_labels_only_when_the_task_is_given():
     with pytest.raises(InputError, match="may hold several labels"):
         audit({"y_true": cells, "y_pred": cells})
     assert len(audit({"y_true": cells, "y_pred": cells}, task="multilabel").data.classes) == 6
+
+
+def test_a_cell_of_spaces_is_a_row_with_no_label(tmp_path):
+    rows = (
+        f"{n}, {'|'.join(has)}, {'|'.join(gets)}"
+        for n, has, gets in zip(range(300), named(TRUTHS), named(PREDICTED), strict=True)
+    )
+    (tmp_path / "tags.csv").write_text("\n".join(["id, y_true, y_pred", *rows]))
+    assert_read(audit(tmp_path / "tags.csv"))
+
+
+def test_an_empty_text_in_a_labels_own_column_is_missing_and_no_no():
+    frame = pl.DataFrame(columns("label_{}", TRUTHS.astype(str)) | columns("prob_{}", SCORES))
+    result = audit(pl.concat([frame, frame.head(1).with_columns(label_wine=pl.lit(""))]))
+    assert_read(result)
+    assert result.rows.excluded == 1
+
+
+def test_columns_for_each_label_may_end_in_totals_or_have_decimal_commas(tmp_path):
+    frame = pl.DataFrame({"id": np.arange(300).astype(str)} | columns("label_{}", TRUTHS) | columns("prob_{}", SCORES))
+    totals = frame.select(pl.lit("Total").alias("id"), pl.exclude("id").sum())
+    pl.concat([frame, totals]).write_csv(tmp_path / "totals.csv")
+    frame.write_csv(tmp_path / "commas.csv", separator=";", decimal_comma=True)
+    assert_read(audit(tmp_path / "totals.csv"))
+    assert_read(audit(tmp_path / "commas.csv"))
+
+
+def test_a_set_may_be_longer_than_a_name_may_be():
+    cells = ["|".join(f"label number {code}" for code in range(size)) for size in (1, 2, 3, 100)]
+    assert len(audit({"y_true": cells, "y_pred": cells[::-1]}, task="multilabel").data.classes) == 100
