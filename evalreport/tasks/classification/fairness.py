@@ -56,11 +56,10 @@ class Fairness:
         if not decided:  # the group is withheld, or the model makes no decisions
             return dict.fromkeys(FAIRNESS_METRICS, decided)
         counts = group.evidence.counts
+        rightly_favoured = counts.rate("recall", code, word("no row has the favourable class"))
         estimates = {
             "favourable_rate": counts.mean(lambda _, predicted: (predicted == code) * 1.0),
-            "false_unfavourable_rate": counts.rate("recall", code, word("no row has the favourable class")).scaled(
-                -1, 1
-            ),
+            "false_unfavourable_rate": rightly_favoured.scaled(-1, 1),
             "false_favourable_rate": counts.false_rate(code, word("every row has the favourable class")),
         }
         return with_intervals(estimates, group.data, self._specs)

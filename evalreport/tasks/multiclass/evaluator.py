@@ -39,6 +39,7 @@ from evalreport.tasks.classification.evaluator import (
 from evalreport.tasks.classification.probabilities import Probabilities
 from evalreport.tasks.multiclass.auc import average_aucs
 from evalreport.tasks.multiclass.conventions import MulticlassConventions
+from evalreport.tasks.multiclass.decisions import count_strays, least_costly_class
 from evalreport.tasks.multiclass.inputs import MulticlassBinding
 from evalreport.tasks.multiclass.matching import Cycle, better_matching
 from evalreport.tasks.multiclass.outputs import ProbabilityReader, row_sums
@@ -170,16 +171,9 @@ class MulticlassEvaluator(ClassifierEvaluator):
     @cached_property
     def least_costly(self) -> Influence | None:
         """The rule that predicts the class of least expected cost."""
-        columns = self.model.probabilities
         if self.cost_matrix is None or not self.is_probability:
             return None
-        costs = self.cost_matrix[list(columns)].T
-
-        def decide(rows: Rows) -> Array:
-            expected = (costs @ np.array([chunk[column] for column in columns.values()]) for chunk in rows.chunks)
-            return np.concatenate([part.argmin(axis=0) for part in expected])
-
-        return decide
+        return partial(least_costly_class, self.model, self.cost_matrix)
 
     @cached_property
     def cheapest(self) -> dict[str, IntervalEstimate]:
@@ -285,15 +279,5 @@ class MulticlassEvaluator(ClassifierEvaluator):
             yield Probabilities(self, subject, evidence.class_scores[code], _one_against_rest(code, column))
 
     def stray_predictions(self, rounding: float) -> int:
-        """A stored class may be the likeliest, one that ties with it, or the one of least expected cost."""
-        columns, prediction, least_costly = self.model.probabilities, self.model.prediction or "", self.least_costly
-        likeliest, top = self.model.derived("likeliest"), self.model.derived("top")
-
-        def strays(rows: Rows) -> int:
-            odd = rows.take(np.flatnonzero(rows[prediction] != rows[likeliest]))
-            fair = [(odd[prediction] == code) & (odd[key] >= odd[top] - rounding) for code, key in columns.items()]
-            if least_costly:
-                fair.append(least_costly(odd) == odd[prediction])
-            return int(np.count_nonzero(~np.any(fair, axis=0)))
-
+        strays = partial(count_strays, self.model, self.least_costly, rounding)
         return sum(data.reduce(strays) for data in self.table.partitions.values())

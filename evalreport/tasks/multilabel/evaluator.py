@@ -15,7 +15,7 @@ from evalreport.analysis.features.loss import RowLoss, loss_of
 from evalreport.analysis.own_metrics import Readers
 from evalreport.analysis.pending.outputs import Outputs
 from evalreport.analysis.shift import Shift
-from evalreport.analysis.skill import LEAST_EVENTS, Gain, Skill, skill_of
+from evalreport.analysis.skill import Gain, Skill
 from evalreport.analysis.targets import Target
 from evalreport.core.messages import say
 from evalreport.core.result import Note, Series, Threshold
@@ -27,7 +27,7 @@ from evalreport.stats.calibration.figures import Calibration
 from evalreport.stats.counts import RATES, Counts
 from evalreport.stats.drift import psi
 from evalreport.stats.estimate import Estimate, Influence
-from evalreport.stats.intervals import IntervalEstimate, with_interval, with_intervals
+from evalreport.stats.intervals import IntervalEstimate, with_intervals
 from evalreport.tasks.binary.options import BinaryOptions
 from evalreport.tasks.classification import curves
 from evalreport.tasks.classification.chance import gain_over_chance
@@ -36,13 +36,13 @@ from evalreport.tasks.multilabel import averages, ranks
 from evalreport.tasks.multilabel.baselines import constant, constant_figures
 from evalreport.tasks.multilabel.binding import prediction_key, truth_key
 from evalreport.tasks.multilabel.conventions import MultilabelConventions
-from evalreport.tasks.multilabel.evidence import MultilabelEvidence, Steady
+from evalreport.tasks.multilabel.evidence import MultilabelEvidence
 from evalreport.tasks.multilabel.outputs import LabelReader, targets_of
 from evalreport.tasks.multilabel.sets import count_labels, figures_of_sets
 from evalreport.tasks.multilabel.shift import shift_of_labels
+from evalreport.tasks.multilabel.skill import OF_DECISIONS, OF_SCORES, SkillMetrics, skill_like_all_labels, steady_skill
 from evalreport.tasks.multilabel.thresholds import LabelThresholds, SharedThreshold
 
-ByLabel = dict[str, list[Estimate]]  # by metric, each label's figure
 _MOST_LABELS_IN_GROUPS = 50  # with more, a slice or a fold has no figures for each label
 _IN_GROUPS = (*RATES, "support", "roc_auc")
 
@@ -110,7 +110,9 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
         evaluation = self.evaluation_of(data, None, estimates, self._readers(rules))
         shown = by_label if whole else _IN_GROUPS if len(counts) <= _MOST_LABELS_IN_GROUPS else ()
         by_class = {(name, code): by_label[name][code] for code in self.codes for name in shown if name in by_label}
-        evidence = MultilabelEvidence(counts, self._steady(evaluation, counts, by_label))
+        evidence = MultilabelEvidence(
+            counts, steady_skill(evaluation, counts, by_label, self.skill_metrics, self.specs)
+        )
         return replace(evaluation, evidence=evidence, by_class=with_intervals(by_class, data, self.specs))
 
     def _of_whole_rows(
@@ -144,19 +146,9 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
                 found |= Calibration(scores[code], self.model.scale, scorer).estimates(data)
         return found
 
-    def _steady(self, evaluation: Evaluation[Any], counts: list[Counts], by_label: ByLabel) -> Steady | None:
-        codes = [code for code, one in enumerate(counts) if one.confusion.class_rows.min() >= LEAST_EVENTS]
-        own, overall = self._skill_metrics
-        codes = [code for code in codes if not by_label[own][code].reason]
-        if len(codes) == len(counts):
-            return Steady(codes, evaluation[overall].detached())
-        mean = averages.mean([by_label[own][code] for code in codes], counts)
-        return Steady(codes, with_interval(mean, evaluation.data, self.specs[overall]).detached()) if codes else None
-
     @property
-    def _skill_metrics(self) -> tuple[str, str]:
-        """The metric of a label's skill, and that of its macro average."""
-        return ("roc_auc", "roc_auc_macro") if self.thresholds else ("balanced_accuracy", "balanced_accuracy")
+    def skill_metrics(self) -> SkillMetrics:
+        return OF_SCORES if self.thresholds else OF_DECISIONS
 
     def baselines(self, partition: str) -> dict[str, Evaluation[Any]]:
         evaluation, shares = self.partitions[partition], self.training_evaluation(partition).evidence.shares
@@ -219,22 +211,12 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
     # What checks, claims and comparisons ask
 
     def skills(self, evaluation: Evaluation[Any]) -> dict[str, Skill]:
-        """Labels differ in skill, and groups in their labels. So a group's mean is moved to that of all labels."""
-        steady, (own, overall) = evaluation.evidence.steady, self._skill_metrics
-        reference = {code: self.evaluation.by_class[own, code].value for code in steady.codes} if steady else {}
-        known = [value for value in reference.values() if np.isfinite(value)]
-        if not known:
-            return {}
-        narrowed = replace(evaluation, figures={overall: steady.figure})
-        skill = skill_of(narrowed, [overall], self.specs, evaluation.rows)
-        if not skill:
-            return {}
-        values = skill.values + self.evaluation[overall].value - np.mean(known)
-        return {"overall": replace(skill, values=values, shown=evaluation[overall].value)}
+        skill = skill_like_all_labels(evaluation, self.evaluation, self.skill_metrics, self.specs)
+        return {"overall": skill} if skill else {}
 
     def gains(self, baselines: Mapping[str, Evaluation[Any]], margin: float) -> list[Gain]:
         """In the macro ROC AUC or balanced accuracy. F1 would credit a model for knowing which labels are common."""
-        name = self._skill_metrics[1]
+        name = self.skill_metrics.overall
         return [gain_over_chance(name, self.evaluation[name], 0.5, margin / 2)] if self.evaluation[name] else []
 
     def shifts(self, first: Evaluation[Any], second: Evaluation[Any], with_outputs: bool) -> list[Shift]:

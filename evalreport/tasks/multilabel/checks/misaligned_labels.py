@@ -12,7 +12,7 @@ def misaligned_labels(case: MultilabelContext, *, correlation: float, alpha: flo
     """Twice the macro ROC AUC, or balanced accuracy, less one stands for the correlation."""
     if not {"validation", "test"} <= case.partitions.keys():
         return Skipped(say("It needs validation and test rows."), word("validation and test rows"))
-    name = "roc_auc_macro" if case.evaluator.thresholds else "balanced_accuracy"
+    name = case.evaluator.skill_metrics.overall
     validation, test = case.figure(name, "validation"), case.figure(name)
     is_unrelated = test.error > 0 and abs(test.value - 0.5) < min(3 * test.error, (validation.value - 0.5) / 3)
     if not (is_unrelated and 2 * validation.value - 1 >= correlation):
