@@ -101,15 +101,20 @@ def _edges(sketch: Ordered, count: int) -> Array:
 
 
 def _summary(
-    data: Dataset, extract: ExtractSides, marks: Sequence[float] | Array, wanted: Callable[[Sides], Array]
+    data: Dataset,
+    extract: ExtractSides,
+    marks: Sequence[float] | Array,
+    wanted: Callable[[Sides], Array],
+    numbers: int = 1,
 ) -> Sides:
     """What `extract` would give for all the rows at once: exactly, or coarsely where they are too many.
 
     A coarse summary is exact at the `marks`, and in the stretches that hold the values which `wanted` picks from it.
+    `extract` takes so many `numbers` from each row.
     """
     if not data.is_coarse:
         return data.reduce(extract)
-    data = data.reading(_COLUMNS_READ)  # each batch costs a search for every edge, so fewer batches pay
+    data = data.reading(_COLUMNS_READ * numbers)  # each batch costs a search for every edge, so fewer batches pay
 
     sketches = [Ordered.join(parts) for parts in data.reduce(partial(_sketch, extract, _SKETCH_POINTS / len(data)))]
     if not any(map(len, sketches)):
@@ -146,6 +151,7 @@ def scores_by_class(
     marks: Callable[[], Array] = lambda: np.array([]),
     contested: Callable[[ScoresByClass], Array] = lambda _: np.array([]),
     exact_at_deciles: bool = True,
+    scores_a_row: int = 1,
 ) -> ScoresByClass:
     """All rows' scores, in order. Exact at the `marks`, where `contested` picks, and if asked at the deciles."""
 
@@ -153,4 +159,5 @@ def scores_by_class(
         scores = ScoresByClass(*sides)
         return np.concatenate([scores.quantiles(DECILES) if exact_at_deciles else [], contested(scores)])
 
-    return ScoresByClass(*_summary(data, lambda rows: extract(rows).sides, marks() if data.is_coarse else [], wanted))
+    exact_at = marks() if data.is_coarse else []
+    return ScoresByClass(*_summary(data, lambda rows: extract(rows).sides, exact_at, wanted, scores_a_row))

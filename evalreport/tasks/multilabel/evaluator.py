@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from operator import itemgetter
+from operator import call, itemgetter
 from typing import Any
 
 import numpy as np
@@ -53,12 +53,9 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
     def __init__(self, context: AuditContext, model: Model) -> None:
         super().__init__(context, model)
         self.options, self.codes = self.config.of(BinaryOptions), range(len(self.table.classes))
-        is_in_memory = not any(data.is_coarse for data in self.table.partitions.values())  # else batches are on threads
-        of_label, cells = (
-            partial(LabelThresholds, self.table, model, context.leaks),
-            self.table.rows.used * len(self.codes),
-        )
-        self.thresholds = each(of_label, model.probabilities, cells if is_in_memory else 0)
+        is_streamed = any(data.is_coarse for data in self.table.partitions.values())
+        cells = 0 if is_streamed else self.table.rows.used * len(self.codes)  # batches are on threads already
+        self.thresholds = each(partial(LabelThresholds, self.table, model, context.leaks), model.probabilities, cells)
 
     @cached_property
     def shared_threshold(self) -> SharedThreshold:
@@ -101,7 +98,7 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
             return self.weightless_evaluation(data, MultilabelEvidence(counts))
         jobs = [partial(self._of_label, data, counts[code], code, bool(rules), scores, whole) for code in self.codes]
         of_rows = partial(self._of_whole_rows, data, rules, scores if whole == self.table.eval_partition else ())
-        estimates, *labels = each(lambda job: job(), [of_rows, *jobs], len(data) * len(jobs))
+        estimates, *labels = each(call, [of_rows, *jobs], 0 if data.is_coarse else len(data) * len(jobs))
         by_label = {name: [label[name] for label in labels] for name in labels[0]}
         if rules:
             estimates |= averages.of_decisions(counts)
@@ -110,9 +107,8 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
         evaluation = self.evaluation_of(data, None, estimates, self._readers(rules))
         shown = by_label if whole else _IN_GROUPS if len(counts) <= _MOST_LABELS_IN_GROUPS else ()
         by_class = {(name, code): by_label[name][code] for code in self.codes for name in shown if name in by_label}
-        evidence = MultilabelEvidence(
-            counts, steady_skill(evaluation, counts, by_label, self.skill_metrics, self.specs)
-        )
+        steady = steady_skill(evaluation, counts, by_label, self.skill_metrics, self.specs)
+        evidence = MultilabelEvidence(counts, steady)
         return replace(evaluation, evidence=evidence, by_class=with_intervals(by_class, data, self.specs))
 
     def _of_whole_rows(

@@ -30,8 +30,10 @@ def of_label(scores: ScoresByClass, scorer: Scorer) -> dict[str, Estimate]:
 
 def of_pairs(data: Dataset, scores: Sequence[ScoresByClass], scorers: Sequence[Scorer]) -> dict[str, Estimate]:
     """The two micro averages, from each label's sorted scores. A row's influence is that of its pairs."""
-    # A coarse summary is exact only at its own edges, so those of several labels cannot be joined.
-    pooled = scores_by_class(data, pooled_scores(scorers)) if data.is_coarse else ScoresByClass.join(scores)
+    if data.is_coarse:  # such a summary is exact only at its own edges, so those of several labels cannot be joined
+        pooled = scores_by_class(data, pooled_scores(scorers), exact_at_deciles=False, scores_a_row=len(scorers))
+    else:
+        pooled = ScoresByClass.join(scores)
     thinned = _thinned(pooled)
     by_label = [_figures(thinned, scorer) for scorer in scorers]
     found = {}

@@ -39,7 +39,7 @@ class SharedThreshold(Thresholds):
     """Every pair of a row and a label, as one binary problem. It is what a search for the best micro F1 sees."""
 
     def __init__(self, labels: Sequence[LabelThresholds]) -> None:
-        self.labels = labels
+        self.labels, self.scores_a_row = labels, len(labels)
         super().__init__(labels[0].table, labels[0].model, labels[0].leaks, labels[0].label)
 
     def extractor(self) -> Callable[[Rows], ScoresByClass]:

@@ -59,6 +59,8 @@ class StoredScores(Additive):
 class Thresholds:
     """One model's scores in each partition, sorted once, and the thresholds that follow from them."""
 
+    scores_a_row = 1  # that `extractor` takes
+
     def __init__(self, table: AuditData, model: Model, leaks: Leaks, label: str = "label") -> None:
         """`label` is the column that marks the positive rows."""
         assert model.score
@@ -77,8 +79,8 @@ class Thresholds:
     def scores(self, data: Dataset, searched: bool = False) -> ScoresByClass:
         """The rows' scores, sorted by class. If `searched`, a large table's are exact wherever a best cut may lie."""
         if searched:
-            return scores_by_class(data, self.extractor(), self._marks, self._contested)
-        return scores_by_class(data, self.extractor())
+            return scores_by_class(data, self.extractor(), self._marks, self._contested, scores_a_row=self.scores_a_row)
+        return scores_by_class(data, self.extractor(), scores_a_row=self.scores_a_row)
 
     def extractor(self) -> Callable[[Rows], ScoresByClass]:
         """The function that sorts one batch's scores."""
