@@ -19,7 +19,9 @@ sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "examples" / "routes")]
 from make_predictions import ease, flights, svd  # noqa: E402
 from ranking_faults import FAULTS, LENGTH  # noqa: E402
 
-FIGURES = ("ndcg_at_k", "precision_at_k", "recall_at_k", "map_at_k", "hit_rate_at_k", "mrr", "group_auc")
+FIGURES = (
+    "ndcg_at_k", "precision_at_k", "recall_at_k", "map_at_k", "hit_rate_at_k", "mrr_at_k", "map", "mrr", "group_auc",
+)  # fmt: skip
 
 
 def lists(rng, groups, per_person=1):

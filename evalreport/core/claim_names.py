@@ -22,7 +22,9 @@ _FILLERS = {
     "for", "the", "per", "by", "class", "classes", "x", "y",
 }  # fmt: skip
 # As in ndcg@10 and recall_at_5, or trec_eval's ndcg_cut_10 and P_5. A bare recall_1 is that of the class 1.
-_AT_K = re.compile(r"(?P<metric>.+?)(?:\s*@\s*|[_ ](?:at|cut)[_. ]?|(?:(?<=ndcg)|(?<=\bP))[_.])(?P<k>[1-9]\d{0,8})")
+_AT_K = re.compile(
+    r"(?P<metric>.+?)(?:\s*@\s*|[_ ](?:at|cut)[_. ]?|(?:(?<=ndcg)|(?<=success)|(?<=\bP))[_.])(?P<k>[1-9]\d{0,8})"
+)
 _SCOPED = re.compile(r"(?P<key>[^\[]+)\[(?P<scope>.*)\]\s*", re.DOTALL)
 
 

@@ -121,7 +121,7 @@ class RankingConventions(Conventions):
             note = say("It holds where no more than k of a group’s relevant items are counted.")
             definitions.append((replace(recipe, capped=True), (note,)))
         yield from definitions[1:]
-        for empty in (0, 1) if recipe.metric in ("ndcg_at_k", "map_at_k") else (0,):
+        for empty in (0, 1) if recipe.metric in ("ndcg_at_k", "map_at_k", "map") else (0,):
             note = say("It holds where a group with no relevant item scores {score:int}.", score=empty)
             yield from ((replace(other, empty=empty), (*notes, note)) for other, notes in definitions)
 

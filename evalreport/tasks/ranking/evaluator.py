@@ -27,7 +27,7 @@ from evalreport.tasks.ranking.group_figures import ByItem, GroupFigures, column_
 from evalreport.tasks.ranking.groups import Groups
 from evalreport.tasks.ranking.interactions import Popularity, SeenPairs, seen_pairs
 from evalreport.tasks.ranking.lists import Lists
-from evalreport.tasks.ranking.metrics import AT_K
+from evalreport.tasks.ranking.metrics import AT_K, UNCUT
 from evalreport.tasks.ranking.options import USUAL_K
 from evalreport.tasks.ranking.readings import readings
 from evalreport.tasks.top_k import TopOptions
@@ -119,7 +119,7 @@ class RankingEvaluator(Evaluator[Groups]):
     def _of_ranker(self, groups: Groups, ranker: str, ks: Sequence[int]) -> Evaluation[Groups]:
         """The figures of one order: a model's or a baseline's."""
         keys = {(name, Point("k", k)): column_of(ranker, name, k) for name in AT_K for k in sorted(ks)}
-        uncut = {name: column_of(ranker, name) for name in ("mrr", "group_auc")}
+        uncut = {name: column_of(ranker, name) for name in (*UNCUT, "group_auc")}
         means = groups.means([*keys.values(), *uncut.values()])
         by_point = groups.with_intervals({point: means[key] for point, key in keys.items()}, self.specs)
         figures = {name: by_point[name, Point("k", self.k)] for name in AT_K}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from evalreport.data.rows import Array, Columns, Rows, stacked
 from evalreport.stats.retrieval import Order, RankedLists
 from evalreport.tasks.ranking.binding import Missed
 from evalreport.tasks.ranking.lists import Lists, in_parts
-from evalreport.tasks.ranking.metrics import AT_K
+from evalreport.tasks.ranking.metrics import AT_K, UNCUT
 
 ByItem = Callable[[Rows], Array]
 
@@ -39,10 +40,10 @@ class GroupFigures:
         self._validate(lists)
         columns = lists.columns() | {"items": lists.total()}
         columns |= {key: lists.total(by_item(rows)) for key, by_item in self.summed.items()}
+        wanted = [*product((*UNCUT, "group_auc"), [None]), *product(AT_K, self.ks)]
         for place, (name, scores) in enumerate(self.rankers.items()):
             order = lists.order(scores(rows))
             ranked = RankedLists(order, lists.gains)
-            wanted = [("mrr", None), ("group_auc", None), *((metric, k) for k in self.ks for metric in AT_K)]
             columns |= {column_of(name, metric, k): lists.figure(ranked, metric, k) for metric, k in wanted}
             if place == 0:
                 columns |= self._signs(lists, order, columns[column_of(name, "ndcg_at_k", self.ks[0])])

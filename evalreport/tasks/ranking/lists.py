@@ -63,7 +63,7 @@ class Lists:
                 return ranked.hits(depth) / depth
             case "recall_at_k":
                 return ratio(ranked.hits(depth), ranked.relevant)
-            case "map_at_k":
+            case "map" | "map_at_k":
                 return ratio(ranked.precision_sum(depth), ranked.relevant)
             case "hit_rate_at_k":
                 return ranked.hit_rate(depth)

@@ -17,6 +17,7 @@ METRICS = (
         "hit_rate_at_k": MetricSpec(
             word("hit rate at k"), 1, "scores", aliases="hit_rate hr_at_k hit_at_k hits_at_k success_at_k"
         ),
+        "map": MetricSpec(word("MAP"), 1, "scores", aliases="mean_average_precision"),
         "mrr": MetricSpec(word("MRR"), 1, "scores", aliases="mean_reciprocal_rank recip_rank"),
         "mrr_at_k": MetricSpec(word("MRR at k"), 1, "scores", aliases="rr_at_k"),
         "group_auc": MetricSpec(word("AUC within groups"), 1, "scores", aliases="gauc"),
@@ -26,7 +27,8 @@ METRICS = (
 )
 
 AT_K = ("ndcg_at_k", "precision_at_k", "recall_at_k", "map_at_k", "hit_rate_at_k", "mrr_at_k")
-OF_AN_ORDER = (*AT_K, "mrr")  # the figures of the top of the lists
+UNCUT = ("map", "mrr")  # of the whole lists
+OF_AN_ORDER = (*AT_K, *UNCUT)  # the figures that weigh the top of a list most
 REPORTED = ("n", "groups", "groups_left_out", *OF_AN_ORDER, "group_auc")
 
 USES = MetricUses(

@@ -41,7 +41,7 @@ _CENSORING_WORDS = {"cens", "censor", "censored", "censoring", "alive", "survive
 def _holds_durations(cells: pl.Series, config: Config) -> bool:
     """Whether a column's first cells are lengths of time that differ, and not dates."""
     if cells.dtype.is_temporal():
-        return False
+        return cells.dtype == pl.Duration
     lengths = Extent.of(to_numbers(cells, config.decimal, ".").values)
     return 0 <= lengths.low < lengths.high < _LONGEST_DURATION
 
@@ -52,6 +52,19 @@ def _may_mark_events(label: str, heads: Mapping[str, pl.Series]) -> bool:
     is_named = re.fullmatch(_USUAL_NAMES[LABEL], column_key(label)) or words.intersection(name_words(label))
     columns = (cells for name, cells in heads.items() if column_key(name) == column_key(label))
     return bool(is_named) and all(cells.drop_nulls().n_unique() <= 2 for cells in columns)
+
+
+def _is_follow_up(roles: Roles, heads: Mapping[str, pl.Series], config: Config) -> bool:
+    """Whether the label and a guessed duration are plainly those of censored rows. Where they may be, it asks."""
+    label, duration = roles.columns.get(Role(LABEL)), roles.columns.get(Role(DURATION))
+    if not (label and duration and _may_mark_events(label, heads) and _holds_durations(heads[duration], config)):
+        return False
+    if re.fullmatch(_SURE_EVENTS, column_key(label)) or re.fullmatch(_SURE_DURATIONS, column_key(duration)):
+        return True
+    raise InputError(
+        f"{label!r} could be an event that was watched for as long as {duration!r} says. If so, pass --duration "
+        f"{duration}, since the rows without it are censored. If every row's outcome is final, pass --task binary."
+    )
 
 
 class SurvivalInputs(TaskInputs):
@@ -78,20 +91,13 @@ class SurvivalInputs(TaskInputs):
             if is_open[kind] and len(names := named(pattern)) == 1:
                 found = found.with_guess(Role(kind), names[0])
         options = config.of(SurvivalOptions)
-        if config.task or options.duration or options.at:
-            return found
-        if not (found.has(LABEL) and found.has(DURATION)) or roles.stated(PREDICTION, PROBA):
+        is_scored = bool(found.has(SCORE) or named(LONE_NAMES.score)) and not roles.stated(PREDICTION, PROBA)
+        if not (config.task or options.duration or options.at or (is_scored and _is_follow_up(found, heads, config))):
             return roles
-        label, duration = found.columns[Role(LABEL)], found.columns[Role(DURATION)]
-        is_scored = found.has(SCORE) or named(LONE_NAMES.score)
-        if not (is_scored and _holds_durations(heads[duration], config) and _may_mark_events(label, heads)):
-            return roles
-        if re.fullmatch(_SURE_EVENTS, column_key(label)) or re.fullmatch(_SURE_DURATIONS, column_key(duration)):
-            return found
-        raise InputError(
-            f"{label!r} could be an event that was watched for as long as {duration!r} says. If so, pass --duration "
-            f"{duration}, since the rows without it are censored. If every row's outcome is final, pass --task binary."
-        )
+        duration = found.columns.get(Role(DURATION), "")
+        if duration in heads and heads[duration].dtype == pl.Duration:
+            raise InputError(f"Column {duration!r} holds spans of time. Give them as numbers, such as of days.")
+        return found
 
     def fit(self) -> Fit:
         is_asked_for = self.table.roles.has(DURATION) or self.table.config.of(SurvivalOptions).at

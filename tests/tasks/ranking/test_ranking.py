@@ -12,7 +12,7 @@ from evalreport import InputError, audit, metric
 
 TREC_NAMES = {
     "ndcg_at_k": "ndcg_cut_5", "precision_at_k": "P_5", "recall_at_k": "recall_5", "map_at_k": "map_cut_5",
-    "hit_rate_at_k": "success_5", "mrr": "recip_rank",
+    "hit_rate_at_k": "success_5", "mrr": "recip_rank", "map": "map",
 }  # fmt: skip
 
 
@@ -28,7 +28,7 @@ def by_trec_eval(run, judgements):
         }
 
     answered = judgements.filter(pl.col("relevance").max().over("user") > 0)
-    measures = {"ndcg_cut.5", "P.5", "recall.5", "map_cut.5", "success.5", "recip_rank"}
+    measures = {"ndcg_cut.5", "P.5", "recall.5", "map_cut.5", "success.5", "recip_rank", "map"}
     found = pytrec_eval.RelevanceEvaluator(nested(answered, "relevance"), measures).evaluate(nested(run, "score"))
     return {ours: np.mean([one[theirs] for one in found.values()]) for ours, theirs in TREC_NAMES.items()}
 
@@ -297,3 +297,10 @@ def test_a_stray_line_is_no_list(tmp_path):
     frame = lists().drop("partition").with_columns(pl.format("u{}", "user").alias("user"))
     (tmp_path / "rows.csv").write_text(f"```csv\n{frame.write_csv()}```\n")
     assert values(audit(tmp_path / "rows.csv")) == close(values(audit(frame)))
+
+
+def test_trec_evals_own_names_are_claims():
+    frame = lists()
+    theirs = {TREC_NAMES[name]: f"{value:.4f}" for name, value in by_trec_eval(frame, frame).items()}
+    del theirs["recall_5"]  # which names the class 5
+    assert [(claim.status, claim.note) for claim in audit(frame, claim=theirs).claims] == [("holds", None)] * 6

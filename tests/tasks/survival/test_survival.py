@@ -169,6 +169,7 @@ def test_degenerate_tables_give_figures_in_range_or_reasons(frame):
         (table().with_columns(pl.col("event") + 1), {}, "either could be the positive class"),
         (table().rename({"event": "censored"}), {"label": "censored"}, "may mark the censored rows"),
         (table().with_columns(risk=np.nan), {}, "'risk' is empty on every row"),
+        (table().with_columns(days=pl.duration(days="days")), {}, "Give them as numbers"),
         (table(), {"at": None}, "Give that time"),
         (table(), {"at": 0}, "greater than 0"),
         (table(), {"cost_fn": 5}, "is for a binary task"),
