@@ -30,7 +30,7 @@ _SURE_EVENTS = "event|event_observed|evento"
 _SURE_DURATIONS = r"futime|time_to_\w+|(survival|event|follow_?up)_(time|days|months|years)|follow_?up"
 _USUAL_NAMES = {
     LABEL: f"{_SURE_EVENTS}|observed|status|death|died|dead",
-    DURATION: f"duration|time|days|months|years|duracion|{_SURE_DURATIONS}",
+    DURATION: f"(duration|time)(_days|_months|_years)?|days|months|years|duracion|{_SURE_DURATIONS}",
     SCORE: "risk|risk_score|predicted_risk|linear_predictor|lp|partial_hazard|riesgo",
 }
 _LONGEST_DURATION = 1e8  # a larger number is a time stamp
@@ -54,17 +54,15 @@ def _may_mark_events(label: str, heads: Mapping[str, pl.Series]) -> bool:
     return bool(is_named) and all(cells.drop_nulls().n_unique() <= 2 for cells in columns)
 
 
-def _is_follow_up(roles: Roles, heads: Mapping[str, pl.Series], config: Config) -> bool:
-    """Whether the label and a guessed duration are plainly those of censored rows. Where they may be, it asks."""
-    label, duration = roles.columns.get(Role(LABEL)), roles.columns.get(Role(DURATION))
-    if not (label and duration and _may_mark_events(label, heads) and _holds_durations(heads[duration], config)):
-        return False
-    if re.fullmatch(_SURE_EVENTS, column_key(label)) or re.fullmatch(_SURE_DURATIONS, column_key(duration)):
-        return True
-    raise InputError(
-        f"{label!r} could be an event that was watched for as long as {duration!r} says. If so, pass --duration "
-        f"{duration}, since the rows without it are censored. If every row's outcome is final, pass --task binary."
-    )
+def _ask_unless_plain(label: str, durations: list[str]) -> None:
+    """A `status` beside some `months` may be a classifier's label and one of its features."""
+    duration = durations[0]
+    is_plain = re.fullmatch(_SURE_EVENTS, column_key(label)) or re.fullmatch(_SURE_DURATIONS, column_key(duration))
+    if len(durations) > 1 or not is_plain:
+        raise InputError(
+            f"{label!r} could be an event that was watched for as long as {duration!r} says. If so, pass --duration "
+            f"{duration}, since the rows without it are censored. If every row's outcome is final, pass --task binary."
+        )
 
 
 class SurvivalInputs(TaskInputs):
@@ -81,19 +79,24 @@ class SurvivalInputs(TaskInputs):
         def named(pattern: str) -> list[str]:
             return [name for name in heads if column_key(name) not in taken and re.fullmatch(pattern, column_key(name))]
 
-        is_open = {
-            LABEL: not (roles.has(LABEL) or config.unlabelled or any(map(named, LONE_NAMES.label))),
-            DURATION: not roles.has(DURATION),
-            SCORE: not roles.of(*OUTPUT_KINDS),
+        durations = [name for name in named(_USUAL_NAMES[DURATION]) if _holds_durations(heads[name], config)]
+        has_label = roles.has(LABEL) or config.unlabelled or any(map(named, LONE_NAMES.label))
+        candidates = {
+            LABEL: [] if has_label else named(_USUAL_NAMES[LABEL]),
+            DURATION: [] if roles.has(DURATION) else durations or named(_USUAL_NAMES[DURATION]),
+            SCORE: [] if roles.of(*OUTPUT_KINDS) else named(_USUAL_NAMES[SCORE]),
         }
         found = roles
-        for kind, pattern in _USUAL_NAMES.items():
-            if is_open[kind] and len(names := named(pattern)) == 1:
+        for kind, names in candidates.items():
+            if len(names) == 1:
                 found = found.with_guess(Role(kind), names[0])
         options = config.of(SurvivalOptions)
-        is_scored = bool(found.has(SCORE) or named(LONE_NAMES.score)) and not roles.stated(PREDICTION, PROBA)
-        if not (config.task or options.duration or options.at or (is_scored and _is_follow_up(found, heads, config))):
-            return roles
+        if not (config.task or options.duration or options.at):
+            is_scored = (found.has(SCORE) or named(LONE_NAMES.score)) and not roles.stated(PREDICTION, PROBA)
+            label = found.columns.get(Role(LABEL))
+            if not (is_scored and label and durations and _may_mark_events(label, heads)):
+                return roles
+            _ask_unless_plain(label, durations)
         duration = found.columns.get(Role(DURATION), "")
         if duration in heads and heads[duration].dtype == pl.Duration:
             raise InputError(f"Column {duration!r} holds spans of time. Give them as numbers, such as of days.")

@@ -271,3 +271,9 @@ def test_a_report_that_took_such_a_table_for_binary_still_verifies(command, monk
         earlier_release.setattr(SurvivalInputs, "recognised", lambda heads, config, roles: roles)
         audit("rows.csv", label="event", score="risk").write("result.json")
     assert command("verify", "result.json", "rows.csv").out.startswith("Verified")
+
+
+def test_of_two_durations_neither_is_guessed_but_a_date_is_none():
+    with pytest.raises(InputError, match="pass duration="):
+        audit(table().with_columns(years=pl.col("days") / 365), label="event", score="risk")
+    assert audit(table().with_columns(time=pl.col("days").cast(pl.Int32).cast(pl.Date))).task == "survival"
