@@ -47,6 +47,7 @@ class Flag:
     severity: Severity | None = None  # the check's own, unless given
     chart: str | None = None  # the chart or the bars that the report sets beside it
     explained_by: tuple[str, ...] = ()  # checks that may be its cause this time, as `yields_to` are always
+    title: str | None = None  # where the check's own would say too much
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ class Check:
             model=model,
             status="flagged" if flag else "passed" if isinstance(returned, Passed) else "not-applicable",
             severity=(flag and flag.severity) or self.severity,
-            title=self.title,
+            title=(flag and flag.title) or self.title,
             lacks=returned.lacks if isinstance(returned, Skipped) else None,
             question=self.topic.question,
             chart=flag and flag.chart,

@@ -2,6 +2,8 @@ from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, 
 from evalreport.checks.context import CheckContext
 from evalreport.core.messages import say, word
 
+UNPROVEN = word("The model is not shown to beat its baseline")
+
 
 @check("no-skill", "error", word("The model does not beat its baseline"), topic=Topic.ERRORS)
 def no_skill(case: CheckContext, *, margin: float = 0.02, alpha: float = 0.01) -> CheckReturn:
@@ -39,4 +41,4 @@ def no_skill(case: CheckContext, *, margin: float = 0.02, alpha: float = 0.01) -
         why = say("A rule that ignores the inputs does as well.")
         return Flag(seen, why, fix, explained_by=gain.explained_by)
     why = say("These rows do not show that it is better than a rule that ignores the inputs.")
-    return Flag(seen, why, fix, "warning", explained_by=gain.explained_by)
+    return Flag(seen, why, fix, "warning", explained_by=gain.explained_by, title=UNPROVEN)

@@ -4,11 +4,12 @@ import math
 
 from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed
 from evalreport.checks.shared import no_holdout as shared
+from evalreport.checks.shared.no_skill import UNPROVEN
 from evalreport.core.messages import Text, say
 from evalreport.tasks.forecast.baselines import TITLES
 from evalreport.tasks.forecast.checks import COPY, NEEDS_HISTORY, ForecastContext
 
-_LARGE_GAIN, _LARGE_LOSS = 0.9, 1.25  # times the baseline's MAE; a good model seldom loses so much by chance
+_LARGE_LOSS = 1.25  # times the baseline's MAE, which no gain in squared error makes up for
 
 
 def no_holdout(case: ForecastContext) -> CheckReturn:
@@ -33,7 +34,7 @@ def time_leak(case: ForecastContext) -> CheckReturn:
 def no_skill(case: ForecastContext, *, margin: float, alpha: float) -> CheckReturn:
     """The model must beat the tougher of the naive and the seasonal forecast, in absolute or in squared error.
 
-    A short backtest seldom proves a gain, and a good model sometimes loses one by chance. Neither is an alarm.
+    A short backtest seldom proves a gain, so one that it shows but cannot prove is no alarm.
     """
     evidence = case.evidence
     if not evidence.baseline_rows:
@@ -54,14 +55,14 @@ def no_skill(case: ForecastContext, *, margin: float, alpha: float) -> CheckRetu
     fix, by_series = say("Backtest on more cutoffs."), evidence.series_skills
     wins_most = 2 * by_series.better > by_series.series
     loses_widely = absolute.value > _LARGE_LOSS or (absolute.value > 1 and not wins_most and by_series.p < alpha)
-    if loses_widely or (not has_gain and absolute.low > _LARGE_GAIN):
+    if loses_widely or not has_gain:
         why = say("On these rows a rule that repeats an earlier label does as well, though that may be chance.")
         return Flag(_with_cause(seen, case), why, fix, "warning", "horizons")
     if absolute.value < most and wins_most and by_series.p < alpha:
         why = say("It does better in most series, but they may all have had the same luck at these few cutoffs.")
-        return Flag(seen, why, fix, "info", "series")
+        return Flag(seen, why, fix, "info", "series", title=UNPROVEN)
     why = say("These cutoffs are too few to tell it from a rule that repeats an earlier label.")
-    return Flag(seen, why, fix, "info", "horizons")
+    return Flag(seen, why, fix, "info", "horizons", title=UNPROVEN)
 
 
 def _against_baseline(case: ForecastContext) -> Text:

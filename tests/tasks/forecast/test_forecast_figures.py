@@ -169,11 +169,18 @@ def test_a_cutoff_with_no_baseline_lends_no_certainty_to_the_skill():
     assert (skill.value is not None, skill.low) == (True, None)
 
 
-def test_a_gain_that_a_short_backtest_cannot_prove_is_no_alarm():
-    results = [audit(table(seed, series=1, cutoffs=8, stride=4)) for seed in range(20)]
-    severities = [finding.severity for result in results for finding in result.findings if finding.id == "no-skill"]
-    assert severities.count("info") > 10
-    assert len(severities) - severities.count("info") <= 1
+def test_a_short_backtest_is_an_alarm_only_where_it_shows_no_gain():
+    seen = set()
+    for seed in range(20):
+        result = audit(table(seed, series=1, cutoffs=8, stride=4))
+        finding, skill = outcome(result, "no-skill"), result.figure("skill").value
+        if finding.status == "flagged" and skill > 0.02:
+            assert (finding.severity, finding.title) == ("info", "The model is not shown to beat its baseline")
+            seen.add("gain")
+        elif result.figure("rmse").value > result.figure("rmse", model="baseline:naive").value and skill < 0:
+            assert finding.status == "flagged" and finding.severity != "info"
+            seen.add("loss")
+    assert seen == {"gain", "loss"}
 
 
 def test_a_model_that_loses_in_most_series_is_warned_of_though_its_squared_error_is_lower():
