@@ -18,18 +18,31 @@ from evalreport.tasks.survival.readings import rounded
 
 Columns = Mapping[str, ArrayLike]
 _LEAST_ROWS = 10  # in a group, and still followed where a curve is drawn
+_RISK_GROUPS, _CALIBRATION_GROUPS = 4, 10
 _EVENTS_IN_GROUP = 15
 _TIMES = 80
 _THRESHOLDS = 40
 
 
-def groups_of(cohort: Cohort, most: int) -> list[Cohort]:
+def by_risk_group(cohort: Cohort, scale: Scale) -> dict[str, Columns]:
+    """The Kaplan-Meier curves of a few groups by risk, and their figures at the horizon."""
+    groups = _groups_of(cohort, _RISK_GROUPS)
+    return {"survival": _survival_curves(cohort, groups), "risk_groups": _group_risks(groups, scale)} if groups else {}
+
+
+def reliability(cohort: Cohort, scale: Scale) -> dict[str, Columns]:
+    """The stated and the observed risk by the horizon, in finer groups."""
+    groups = _groups_of(cohort, _CALIBRATION_GROUPS)
+    return {"reliability": _group_risks(groups, scale)} if groups else {}
+
+
+def _groups_of(cohort: Cohort, most: int) -> list[Cohort]:
     """Groups by risk, from the lowest: fewer where events are few."""
     count = min(most, max(2, cohort.events // _EVENTS_IN_GROUP))
     return [group for group in cohort.by_score(count) if len(group.data) >= _LEAST_ROWS]
 
 
-def survival_curves(cohort: Cohort, groups: Sequence[Cohort]) -> Columns:
+def _survival_curves(cohort: Cohort, groups: Sequence[Cohort]) -> Columns:
     """Each group's Kaplan-Meier curve, for as long as enough of its rows are followed."""
     durations = cohort.follow_up.duration
     times = np.linspace(0, rounded(durations[-min(_LEAST_ROWS, len(durations))]), _TIMES + 1)
@@ -40,7 +53,7 @@ def survival_curves(cohort: Cohort, groups: Sequence[Cohort]) -> Columns:
     return columns
 
 
-def group_risks(groups: Sequence[Cohort], scale: Scale) -> Columns:
+def _group_risks(groups: Sequence[Cohort], scale: Scale) -> Columns:
     """Each group's size, its mean stated risk, and its Kaplan-Meier risk by the horizon with a 95% interval."""
     rows = []
     for group in groups:
@@ -57,21 +70,24 @@ def group_risks(groups: Sequence[Cohort], scale: Scale) -> Columns:
     return {name: [row[name] for row in rows] for name in rows[0]}
 
 
-def decision_curve(horizon: Horizon, risk: Array) -> Columns | None:
+def decision(cohort: Cohort, scale: Scale) -> dict[str, Columns]:
     """The net benefit of the model and of flagging everybody, while enough flagged rows reach the horizon."""
+    horizon, risk = cohort.horizon, scale.probability(cohort.score)
+    assert horizon
     highest = min(0.99, float(np.quantile(risk, 0.99)))
     step = float(f"{highest / _THRESHOLDS:.1g}")
     thresholds = np.arange(step, highest, step).round(12) if step else np.empty(0)
     from_the_lowest = reversed(list(_flagged_at(thresholds, horizon, risk)))
     flagged = list(takewhile(lambda one: one.is_enough, from_the_lowest))
     if len(flagged) < 2:
-        return None
+        return {}
     overall, cuts = horizon.mean(horizon.is_case), thresholds[: len(flagged)].tolist()
-    return {
+    curve = {
         "risk": cuts,
         "model": [figures.benefit(one.share, one.observed, cut) for one, cut in zip(flagged, cuts, strict=True)],
         "all": [figures.benefit(1, overall, cut) for cut in cuts],
     }
+    return {"decision": curve}
 
 
 @dataclass(frozen=True)

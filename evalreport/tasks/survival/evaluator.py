@@ -30,7 +30,6 @@ from evalreport.tasks.survival.metrics import AT_HORIZON, OF_PROBABILITIES
 from evalreport.tasks.survival.options import SurvivalOptions
 from evalreport.tasks.survival.readings import follow_up_readings, readings
 
-_RISK_GROUPS, _CALIBRATION_GROUPS = 4, 10
 _CHANCE = Estimate(0.5)
 
 
@@ -109,16 +108,12 @@ class SurvivalEvaluator(Evaluator[Cohort]):
         return [Threshold(model=self.model.name, role="used", value=self.threshold, source="given")]
 
     def series(self) -> Iterator[Series]:
-        partition, cohort = self.table.eval_partition, self.evaluation.evidence
-        if groups := curves.groups_of(cohort, _RISK_GROUPS):
-            yield self.series_of("survival", partition, curves.survival_curves(cohort, groups))
-            yield self.series_of("risk_groups", partition, curves.group_risks(groups, self.scale))
-        if not (cohort.horizon and self.evaluation["brier"]):
-            return
-        if groups := curves.groups_of(cohort, _CALIBRATION_GROUPS):
-            yield self.series_of("reliability", partition, curves.group_risks(groups, self.scale))
-        if curve := curves.decision_curve(cohort.horizon, self.scale.probability(cohort.score)):
-            yield self.series_of("decision", partition, curve)
+        cohort = self.evaluation.evidence
+        jobs = [curves.by_risk_group]
+        if self.evaluation["brier"]:
+            jobs += [curves.reliability, curves.decision]
+        for found in each(lambda job: job(cohort, self.scale), jobs, len(cohort.data)):
+            yield from (self.series_of(kind, self.table.eval_partition, columns) for kind, columns in found.items())
 
     def notes(self) -> Iterator[Note]:
         yield from (self.note_of("reading", text) for text in readings(self.evaluation))
