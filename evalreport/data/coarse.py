@@ -159,5 +159,5 @@ def scores_by_class(
         scores = ScoresByClass(*sides)
         return np.concatenate([scores.quantiles(DECILES) if exact_at_deciles else [], contested(scores)])
 
-    exact_at = marks() if data.is_coarse else []
+    exact_at = marks() if data.is_coarse else np.array([])
     return ScoresByClass(*_summary(data, lambda rows: extract(rows).sides, exact_at, wanted, scores_a_row))

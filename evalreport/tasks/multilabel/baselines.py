@@ -31,7 +31,7 @@ def constant_figures(data: Dataset, counts: Sequence[Counts], shares: Array) -> 
         coin = ("balanced_accuracy", "roc_auc_macro", "roc_auc_weighted")
         named["majority"] |= dict.fromkeys(coin, chance(0.5))
         present = [averages.prevalence(one) for one in counts if one.support[1]]
-        named["majority"]["average_precision_macro"] = averages.mean(present, counts)
+        named["majority"]["average_precision_macro"] = averages.mean(present, counts).estimate
     return named
 
 

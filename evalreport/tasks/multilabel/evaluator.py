@@ -1,9 +1,9 @@
 """A multilabel classifier's figures: the binary ones for each label, and those of all labels together."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from operator import call, itemgetter
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -96,29 +96,26 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
         counts = count_labels(data, rules or [constant(False)] * len(self.codes))
         if not counts[0].total:
             return self.weightless_evaluation(data, MultilabelEvidence(counts))
-        jobs = [partial(self._of_label, data, counts[code], code, bool(rules), scores, whole) for code in self.codes]
-        of_rows = partial(self._of_whole_rows, data, rules, scores if whole == self.table.eval_partition else ())
-        estimates, *labels = each(call, [of_rows, *jobs], 0 if data.is_coarse else len(data) * len(jobs))
+        scorers = [one.scorer for one in self.thresholds]
+        has_micro = bool(scores) and whole == self.table.eval_partition
+        jobs: list[Callable[[], dict[str, Any]]] = [
+            partial(ranks.of_pairs, data, scores, scorers) if has_micro else dict
+        ]
+        jobs += [partial(self._of_label, data, counts[code], code, bool(rules), scores, whole) for code in self.codes]
+        micro, *labels = each(lambda job: job(), jobs, 0 if data.is_coarse else len(data) * len(jobs))
         by_label = {name: [label[name] for label in labels] for name in labels[0]}
-        if rules:
-            estimates |= averages.of_decisions(counts)
-        if scores:
-            estimates |= averages.of_ranks(by_label["roc_auc"], by_label["average_precision"], counts, scores)
+        of_sets = figures_of_sets(data, [one.decide for one in counts])
+        estimates = of_sets | averages.of_decisions(counts) if rules else {"cardinality": of_sets["cardinality"]}
+        sample = ranks.sample_of(scores, scorers, len(data)) if scores else None
+        if sample:
+            means = averages.of_ranks(by_label["roc_auc"], by_label["average_precision"], counts, scores)
+            estimates |= sample.with_variances(means | micro, data)
         evaluation = self.evaluation_of(data, None, estimates, self._readers(rules))
         shown = by_label if whole else _IN_GROUPS if len(counts) <= _MOST_LABELS_IN_GROUPS else ()
         by_class = {(name, code): by_label[name][code] for code in self.codes for name in shown if name in by_label}
-        steady = steady_skill(evaluation, counts, by_label, self.skill_metrics, self.specs)
+        steady = steady_skill(evaluation, counts, by_label, self.skill_metrics, self.specs, sample)
         evidence = MultilabelEvidence(counts, steady)
         return replace(evaluation, evidence=evidence, by_class=with_intervals(by_class, data, self.specs))
-
-    def _of_whole_rows(
-        self, data: Dataset, rules: list[Influence] | None, scores: Sequence[ScoresByClass]
-    ) -> dict[str, Estimate]:
-        """The figures that are no mean of the labels' own."""
-        found = figures_of_sets(data, rules or [constant(False)] * len(self.codes))
-        if not rules:
-            found = {"cardinality": found["cardinality"]}
-        return found | (ranks.of_pairs(data, scores, [one.scorer for one in self.thresholds]) if scores else {})
 
     def _of_label(
         self,

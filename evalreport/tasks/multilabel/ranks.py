@@ -1,7 +1,7 @@
 """ROC AUC and average precision: of each label, and of all pairs of a row and a label.
 
-Their values and each label's own variance come from every score. An average's interval also takes a pass over the rows,
-to see how the labels go together. There a row's influence is looked up among a few thousand cuts, which fit the cache.
+Their values and each label's own variance come from every score. A row's influence, which tells how the labels go
+together, is looked up among a few thousand cuts: a table of all would take longer to make than the figures.
 """
 
 from collections.abc import Sequence
@@ -11,9 +11,10 @@ import numpy as np
 
 from evalreport.data.coarse import scores_by_class
 from evalreport.data.ordered import Ordered, ScoresByClass
-from evalreport.data.rows import Dataset
+from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.estimate import Estimate, linear
 from evalreport.stats.ranks import RankStatistics, Scorer
+from evalreport.tasks.classification.covariance import Average, RowSample, shares_to_sample
 from evalreport.tasks.multilabel.thresholds import pooled_scores
 
 _CUTS = 2_000  # evenly spread over the positives; half as many again crowd toward each end
@@ -28,7 +29,7 @@ def of_label(scores: ScoresByClass, scorer: Scorer) -> dict[str, Estimate]:
     return {name: replace(exact[name], influence=near.influence) for name, near in _figures(thinned, scorer).items()}
 
 
-def of_pairs(data: Dataset, scores: Sequence[ScoresByClass], scorers: Sequence[Scorer]) -> dict[str, Estimate]:
+def of_pairs(data: Dataset, scores: Sequence[ScoresByClass], scorers: Sequence[Scorer]) -> dict[str, Average]:
     """The two micro averages, from each label's sorted scores. A row's influence is that of its pairs."""
     if data.is_coarse:  # such a summary is exact only at its own edges, so those of several labels cannot be joined
         pooled = scores_by_class(data, pooled_scores(scorers), exact_at_deciles=False, scores_a_row=len(scorers))
@@ -38,9 +39,26 @@ def of_pairs(data: Dataset, scores: Sequence[ScoresByClass], scorers: Sequence[S
     by_label = [_figures(thinned, scorer) for scorer in scorers]
     found = {}
     for name, exact in _figures(pooled, scorers[0]).items():
-        by_row = linear(exact.value, [label[name] for label in by_label], [1] * len(scorers))
-        found[f"{name}_micro"] = replace(exact, influence=by_row.influence, variance=None)
+        parts, slopes = [label[name] for label in by_label], [1.0] * len(scorers)
+        by_row = replace(exact, influence=linear(exact.value, parts, slopes).influence, variance=None)
+        found[f"{name}_micro"] = Average(by_row, parts, slopes, independent=exact.variance)
     return found
+
+
+def sample_of(scores: Sequence[ScoresByClass], scorers: Sequence[Scorer], rows: int) -> RowSample:
+    """A row is as likely to be sampled as the rarest of its labels needs, and at least as the commonest does."""
+    shares = shares_to_sample(scores, rows)
+
+    def chance_of(rows: Rows) -> Array:
+        rarest = np.zeros(len(rows), np.int16)  # its place among the shares, in rising order
+        for place, code in enumerate(shares.argsort()):
+            np.maximum(rarest, scorers[code].is_positive(rows) * np.int16(place), out=rarest)
+        return np.sort(shares).take(rarest)
+
+    def content(rows: Rows) -> Array:
+        return np.concatenate([sum(chunk[scorer.column] for scorer in scorers) for chunk in rows.chunks])
+
+    return RowSample(chance_of, content)
 
 
 def precision_bias(scores: ScoresByClass) -> float:

@@ -12,6 +12,7 @@ from evalreport.core.metrics import Metrics
 from evalreport.stats.counts import Counts
 from evalreport.stats.estimate import Estimate
 from evalreport.stats.intervals import with_interval
+from evalreport.tasks.classification.covariance import RowSample
 from evalreport.tasks.multilabel import averages
 from evalreport.tasks.multilabel.evidence import MultilabelEvidence, Steady
 
@@ -32,6 +33,7 @@ def steady_skill(
     by_label: Mapping[str, Sequence[Estimate]],
     metrics: SkillMetrics,
     specs: Metrics,
+    sample: RowSample | None,
 ) -> Steady | None:
     """`by_label` has each label's figure, by metric. None where no label has enough rows."""
     figures = by_label[metrics.of_label]
@@ -42,7 +44,8 @@ def steady_skill(
     if not codes:
         return None
     mean = averages.mean([figures[code] for code in codes], counts)
-    return Steady(codes, with_interval(mean, evaluation.data, specs[metrics.overall]).detached())
+    estimate = sample.with_variances({"": mean}, evaluation.data)[""] if sample else mean.estimate
+    return Steady(codes, with_interval(estimate, evaluation.data, specs[metrics.overall]).detached())
 
 
 def skill_like_all_labels(
