@@ -98,6 +98,8 @@ def _with_fairness(seen: Text, checks: Sequence[CheckResult], gates: Sequence[Ga
     if impact and impact.status == "passed":
         has_more = bool(gates) or any(check.status == "passed" for check in checks if check is not impact)
         return say("{sentences:prose}", sentences=[impact.seen, seen] if has_more else [impact.seen])
+    if impact and impact.is_for_another_task:
+        return say("Fairness was not assessed. {seen}", seen=seen)
     lacks = impact.lacks if impact and impact.lacks else word("protected groups")
     return say("Fairness was not assessed, for lack of {lacks:word}. {seen}", lacks=lacks, seen=seen)
 
