@@ -25,6 +25,7 @@ class MetricUses:
     side_by_side: Names  # the few of those that the report shows
     criterion: Names  # the recommended model is the best in this
     by_group: Names  # the report shows the first three for each slice and fold
+    size: str = "n"  # the count that stands beside those
     gaps: Names = ()  # the widest gap between slices is reported for these
     over_time: Names = ()  # reported for each period
     charted_over_time: Names = ()

@@ -92,14 +92,14 @@ def _undefined_notes(view: View, metrics: list[str]) -> list[str]:
 
 
 def _folds(view: View) -> Table:
-    _, metrics = view._, view.by_group
+    _, metrics, size = view._, view.by_group, view.uses.size
     rows = []
     for fold, figures in list(view.folds.items())[:_MOST_FOLDS]:
         partition = small(view.word(fold.partition)) if len(view.partitions) > 1 else None
-        cells = [view.number(figures.get("n")), *(view.cell(figures.get(name)) for name in metrics)]
+        cells = [view.number(figures.get(size)), *(view.cell(figures.get(name)) for name in metrics)]
         rows.append(Row(spaced(name_cell(fold.name), partition), cells))
     notes = view.notes("folds")
     if len(view.folds) > _MOST_FOLDS:
         notes.append(_("The report has the first {count:int}; the JSON holds them all.", count=_MOST_FOLDS))
-    columns = [Column(view.heading("fold"), 25), Column(view.title_of("n"), 10), *value_columns(view, metrics)]
+    columns = [Column(view.heading("fold"), 25), Column(view.title_of(size), 10), *value_columns(view, metrics)]
     return Table(columns, rows, _("Each fold"), " ".join(notes))

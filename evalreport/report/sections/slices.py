@@ -61,7 +61,7 @@ def _weakest(view: View, slices: dict[str, Figures], metric: str) -> list[str]:
 
 
 def _forest(view: View, column: str, slices: dict[str, Figures]) -> Table:
-    metrics = view.by_group
+    metrics, size = view.by_group, view.uses.size
     plotted = metrics[0]
     shown = _shown(view, slices, plotted)
     on_axis = [view.overall[plotted], *(figures[plotted] for figures in shown.values())]
@@ -80,9 +80,9 @@ def _forest(view: View, column: str, slices: dict[str, Figures]) -> Table:
         cells = [view.cell(figures.get(metric)) for metric in metrics]
         mark = small(view._("weakest in {metric:word}", metric=view.specs[plotted].title)) if name in weakest else None
         heading = spaced(_slice_name(view, name), mark)
-        rows.append(Row(heading, [view.number(figures.get("n")), bar, *cells], chosen=name in weakest))
+        rows.append(Row(heading, [view.number(figures.get(size)), bar, *cells], chosen=name in weakest))
     axis = Column((small(view.language.number(start, 2)), small(view.language.number(end, 2))), 21, "axis")
-    columns = [Column(view.heading("slice"), 20), Column(view.title_of("n"), 8), axis, *value_columns(view, metrics)]
+    columns = [Column(view.heading("slice"), 20), Column(view.title_of(size), 8), axis, *value_columns(view, metrics)]
     note = ""
     if len(shown) < len(slices):
         note = view._(

@@ -39,6 +39,7 @@ USES = MetricUses(
     side_by_side=("ndcg_at_k", "precision_at_k", "recall_at_k", "map_at_k", "mrr"),
     criterion=("ndcg_at_k",),
     by_group=("ndcg_at_k", "recall_at_k", "group_auc", "mrr"),
+    size="groups",
     gaps=("ndcg_at_k", "recall_at_k"),
     over_time=("n", "ndcg_at_k", "recall_at_k", "group_auc"),
     charted_over_time=("ndcg_at_k", "group_auc"),

@@ -304,3 +304,11 @@ def test_trec_evals_own_names_are_claims():
     theirs = {TREC_NAMES[name]: f"{value:.4f}" for name, value in by_trec_eval(frame, frame).items()}
     del theirs["recall_5"]  # which names the class 5
     assert [(claim.status, claim.note) for claim in audit(frame, claim=theirs).claims] == [("holds", None)] * 6
+
+
+def test_a_report_counts_a_slices_groups_and_asks_for_no_protected_ones(tmp_path):
+    frame = lists().with_columns(odd=pl.col("user") % 2)
+    result = audit(frame, slice="odd", output=tmp_path / "r.html")
+    groups = result.figure("groups", slice={"odd": "1"}).value
+    assert f"<td>{groups:.0f}</td>" in (tmp_path / "r.html").read_text()
+    assert "Fairness was not assessed. " in result.answers[2].seen["text"]
