@@ -81,6 +81,7 @@ class Pipeline:
 
 def _result_of(analysis: Analysis, suite: Suite, context: Context) -> Result:
     table, evaluators = analysis.table, [model.evaluator for model in analysis.models]
+    alternatives, series = analysis.decisions_and_series()
     checks = list(runner.run(analysis, suite))
     return Result(
         format=FORMAT,
@@ -97,12 +98,12 @@ def _result_of(analysis: Analysis, suite: Suite, context: Context) -> Result:
         gates=[],
         claims=analysis.claims,
         authors_files=analysis.authors_files,
-        alternatives=[alternative for evaluator in evaluators for alternative in evaluator.alternatives()],
+        alternatives=alternatives,
         gaps=list(analysis.gaps()),
         protected=[entry for model in analysis.models for entry in model.evaluator.protected_entries(model.slices)],
         spots=[spot for spots in analysis.features.spots.values() for spot in spots],
         periods=list(analysis.over_time()),
-        series=[series for evaluator in evaluators for series in evaluator.series()],
+        series=series,
         notes=list(analysis.notes()),
         pending=[model.pending.summary for model in analysis.models if model.pending],
         own_metrics=[

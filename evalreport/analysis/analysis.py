@@ -19,11 +19,11 @@ from evalreport.analysis.pending.analysis import PendingAnalysis
 from evalreport.analysis.periods import day_of, periods_of
 from evalreport.core.errors import refuse
 from evalreport.core.messages import POOLED, say, word
-from evalreport.core.result import AuthorsFile, Data, Figure, Gap, Metric, Note, Period
+from evalreport.core.result import Alternative, AuthorsFile, Data, Figure, Gap, Metric, Note, Period, Series
 from evalreport.core.task import BASELINE
 from evalreport.data.model import Model
 from evalreport.data.parallel import each
-from evalreport.data.rows import Dataset
+from evalreport.data.rows import Dataset, merged
 from evalreport.stats.estimate import Estimate, undefined
 from evalreport.stats.intervals import IntervalEstimate, gap_between
 
@@ -57,7 +57,7 @@ class Analysis:
         self.own_names = [own.name for own in context.own_metrics]
         table = self.table
         rules = claim_rules(table, self.own_names, self.specs)
-        evaluators = each(self._evaluated_model, table.models, table.rows.used)
+        evaluators = each(self._evaluated_model, table.models, table.rows_in_memory)
         refuse(idle_options(evaluators[0]))
         self.baselines = self._baselines(evaluators[0])
         self.comparison = ModelComparison(evaluators, self.own_names)
@@ -118,6 +118,14 @@ class Analysis:
 
         found = each(of_group, parts, sum(group.rows for group in parts))
         return {group.name: evaluation for group, evaluation in zip(parts, found, strict=True)}
+
+    def decisions_and_series(self) -> tuple[list[Alternative], list[Series]]:
+        """Every model's priced ways to decide, and the numbers behind its charts."""
+
+        def of_model(model: ModelAnalysis) -> tuple[list[Alternative], list[Series]]:
+            return model.evaluator.alternatives(), list(model.evaluator.series())
+
+        return merged(each(of_model, self.models, self.table.rows_in_memory))
 
     def metrics(self) -> Iterator[Metric]:
         """Every figure of every model, and then the baselines'."""

@@ -31,7 +31,7 @@ class ModelComparison:
         self.others = [other.model.name for other in self._others]
         held_out = [name for name in self._table.partitions if name in ("validation", self._table.eval_partition)]
         pairs = {(other.model.name, partition): (other, partition) for other in self._others for partition in held_out}
-        found = each(lambda pair: self._paired(*pair), pairs.values(), self._table.rows.used)
+        found = each(lambda pair: self._paired(*pair), pairs.values(), self._table.rows_in_memory)
         self._differences = dict(zip(pairs, found, strict=True))
         shared = (name for name in self._reviewed.criteria if all(one.evaluation[name] for one in evaluators))
         self.criterion = next(shared, None)

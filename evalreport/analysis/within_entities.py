@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalreport.analysis.targets import Target
-from evalreport.data.rows import Array, Dataset, Rows, merged
+from evalreport.data.rows import Array, Dataset, Rows, chunks, merged
+from evalreport.stats.estimate import Influence
 
 _ROUNDING = 1e-12  # of the outputs' sum of squares: with less than this within entities, each has one output
 
@@ -30,7 +31,7 @@ def within_entities(data: Dataset, targets: Sequence[Target]) -> WithinEntities 
 
     def totals(rows: Rows) -> tuple[float, Array]:
         sums = [[rows.weighted(read(rows)).sum(dtype=float) for read in (one.label, one.output)] for one in targets]
-        return float(rows.weighted(np.ones(len(rows))).sum()), np.array(sums)
+        return float(len(rows) if rows.weight is None else rows.weight.sum()), np.array(sums)
 
     weight, sums = data.reduce(totals)
     if not weight:
@@ -60,24 +61,30 @@ def within_entities(data: Dataset, targets: Sequence[Target]) -> WithinEntities 
 
 def _products(rows: Rows, targets: Sequence[Target], means: Array) -> dict[str, float]:
     """Sums of squares and products, about the overall means and about each entity's. A batch holds whole entities."""
-    entity = rows.units
-    weights = np.bincount(entity, rows.weight)
+    weights = np.bincount(rows.units, rows.weight)
     by_entity = np.zeros(len(weights))
+    parts = [(chunk, rows.units[part]) for part, chunk in zip(chunks(len(rows)), rows.chunks, strict=True)]
 
-    def less_entity_mean(values: Array) -> Array:
-        return values - (np.bincount(entity, rows.weighted(values)) / np.where(weights > 0, weights, 1))[entity]
+    def entity_means(read: Influence, mean: float) -> Array:
+        """Less the overall mean."""
+        totals = np.zeros(len(weights))
+        for chunk, entity in parts:
+            np.add.at(totals, entity, chunk.weighted(read(chunk) - mean))
+        return totals / np.where(weights > 0, weights, 1)
 
-    def sums(label: Array, output: Array, suffix: str = "") -> dict[str, float]:
+    def sums(chunk: Rows, label: Array, output: Array, suffix: str = "") -> dict[str, float]:
         pairs = {"label": (label, label), "output": (output, output), "both": (label, output)}
-        return {name + suffix: float(rows.weighted(first) @ second) for name, (first, second) in pairs.items()}
+        return {name + suffix: float(chunk.weighted(first) @ second) for name, (first, second) in pairs.items()}
 
-    parts = []
+    found = []
     for target, (label_mean, output_mean) in zip(targets, means, strict=True):
-        label, output = target.label(rows) - label_mean, target.output(rows) - output_mean
-        overall = sums(label, output)
-        label, output = less_entity_mean(label), less_entity_mean(output)
-        parts.append(overall | sums(label, output, " within"))
-        by_entity += np.bincount(entity, rows.weighted(label * output))
+        label_means, output_means = entity_means(target.label, label_mean), entity_means(target.output, output_mean)
+        for chunk, entity in parts:
+            label, output = target.label(chunk) - label_mean, target.output(chunk) - output_mean
+            overall = sums(chunk, label, output)
+            label, output = label - label_means[entity], output - output_means[entity]
+            found.append(overall | sums(chunk, label, output, " within"))
+            np.add.at(by_entity, entity, chunk.weighted(label * output))
     counted = len(rows) if rows.weight is None else np.count_nonzero(rows.weight)
     counts = {"rows": float(counted), "entities": float(np.count_nonzero(weights))}
-    return merged(parts) | counts | {"by entity": float(by_entity @ by_entity)}
+    return merged(found) | counts | {"by entity": float(by_entity @ by_entity)}

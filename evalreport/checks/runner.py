@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 from evalreport.analysis.analysis import Analysis
@@ -11,6 +12,7 @@ from evalreport.checks.suite import Suite
 from evalreport.core.errors import located
 from evalreport.core.result import CheckResult, Pending
 from evalreport.data.audit_data import AuditData
+from evalreport.data.parallel import each
 
 
 def run(analysis: Analysis, suite: Suite) -> Iterator[CheckResult]:
@@ -18,9 +20,12 @@ def run(analysis: Analysis, suite: Suite) -> Iterator[CheckResult]:
     outcomes: dict[str, list[CheckResult]] = {id: [] for id in suite.checks}
     for model in analysis.models:  # one at a time, since a context keeps what it has worked out
         case: CheckContext = CheckContext(analysis, model)
-        for id, check in suite.checks.items():
-            if check.per_model or case.is_reviewed:
-                outcomes[id].append(_outcome(check, case, model.name, analysis.table))
+        checks = [check for check in suite.checks.values() if check.per_model or case.is_reviewed]
+        outcome = partial(_outcome, case=case, model=model.name, table=analysis.table)
+        ours = [check for check in checks if check.function.__module__.startswith("evalreport.")]
+        found = dict(zip((check.id for check in ours), each(outcome, ours, analysis.table.rows_in_memory), strict=True))
+        for check in checks:  # the user's own need not be safe on threads
+            outcomes[check.id].append(found.get(check.id) or outcome(check))
     return chain(*outcomes.values())
 
 

@@ -14,7 +14,7 @@ from evalreport.data.histogram import Histogram
 from evalreport.data.model import Model
 from evalreport.data.parallel import each
 from evalreport.data.pending import PendingRows
-from evalreport.data.rows import Dataset, Rows
+from evalreport.data.rows import Dataset, InMemory, Rows
 
 T = TypeVar("T")
 
@@ -72,6 +72,11 @@ class AuditData:
     def eval_partition(self) -> str:
         """The partition that the verdict rests on: the most held-out one that there is."""
         return list(self.partitions)[-1]
+
+    @property
+    def rows_in_memory(self) -> int:
+        """The size of a job that may run passes side by side: 0 for streamed rows, whose passes each take room."""
+        return sum(len(data) for data in self.partitions.values() if isinstance(data, InMemory))
 
     @cached_property
     def fold_codes(self) -> dict[str, set[int]]:

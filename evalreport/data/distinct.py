@@ -21,9 +21,9 @@ def numbered(keys: Array) -> Array:
     """Each key's place among the different keys, from 0."""
     numbers = np.empty(len(keys), np.intp)
     if span := _narrow_span(keys):
-        number_of = np.cumsum(_is_present(keys, span)) - 1
+        number_of = np.cumsum(_is_present(keys, span), dtype=np.int32) - 1  # a small table stays in the cache
         for part in chunks(len(keys)):
-            number_of.take(_offsets(keys[part], span), out=numbers[part], mode="clip")  # other modes copy first
+            numbers[part] = number_of.take(_offsets(keys[part], span))
     else:
         index = EdgeIndex(distinct(keys))
         for part in chunks(len(keys)):

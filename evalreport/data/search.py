@@ -9,7 +9,7 @@ from evalreport.data.rows import Array, chunks
 
 _FEW_EDGES = 64
 _MANY = 10_000  # edges, or values
-_STEPS = 4  # from a bucket's first edge. They settle nearly all values, since most buckets hold under two edges.
+_STEPS = 6  # from a bucket's first edge. They settle nearly all values, since most buckets hold under two edges.
 
 
 def positions_in(ascending: Array, values: Array) -> Array:

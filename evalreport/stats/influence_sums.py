@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalreport.data.parallel import each
-from evalreport.data.rows import Array, Rows, chunks, merged
+from evalreport.data.rows import CHUNK, Array, Rows, chunks, merged
 from evalreport.stats.estimate import ByCell, Estimate, Influence
 from evalreport.stats.serial_variance import Grid, WindowSums
 
@@ -88,13 +88,13 @@ class _UnitTally:
     """The same where rows share units: it holds the weight of each unit's rows in each cell."""
 
     def __init__(self, rows: Rows, cell_of: Influence, cells: int, units: int) -> None:
-        counts, squares = np.zeros((cells, units)), np.zeros(cells)
-        weights = counts if rows.weight is None else np.zeros((cells, units))
+        counts, squares = np.zeros((cells, units), np.int32), np.zeros(cells)
+        weights: Array = counts if rows.weight is None else np.zeros((cells, units))
         for part, chunk in zip(chunks(len(rows)), rows.chunks, strict=True):
             cell = cell_of(chunk)
             entry = np.multiply(cell, units, dtype=np.intp)
             entry += rows.units[part]
-            np.add.at(counts.ravel(), entry, 1.0)
+            np.add.at(counts.ravel(), entry, np.int32(1))
             if chunk.weight is not None:
                 np.add.at(weights.ravel(), entry, chunk.weight)
                 squares += np.bincount(cell, chunk.weight**2, cells)
@@ -128,14 +128,22 @@ def _tallies(estimates: Sequence[Estimate], rows: Rows) -> Mapping[Influence, _R
     }
 
 
-def _within_units(influences: Iterable[Array], rows: Rows) -> InfluenceSums:
-    """From the influences of consecutive runs of the rows."""
-    by_unit, row_squares, start = np.zeros(rows.unit_count), 0.0, 0
-    for by_row in influences:
-        np.add.at(by_unit, rows.units[start : start + len(by_row)], by_row)
-        row_squares += float(by_row @ by_row)
-        start += len(by_row)
-    of_units = merged(InfluenceSums.of(by_unit[part]) for part in chunks(len(by_unit)))
+def _within_units(influence: Influence, rows: Rows) -> InfluenceSums:
+    """From rows that share units.
+
+    `np.add.at` would keep other threads waiting. `np.bincount` does not, but pays for every unit at each call, so it
+    is given runs of over twice as many rows.
+    """
+    units, chunks_in_run = rows.unit_count, 2 * rows.unit_count // CHUNK + 1
+    by_unit, row_squares, run = np.zeros(units), 0.0, np.empty(min(len(rows), chunks_in_run * CHUNK))
+    for first in range(0, len(rows.chunks), chunks_in_run):
+        filled = 0
+        for chunk in rows.chunks[first : first + chunks_in_run]:
+            run[filled : filled + len(chunk)] = by_row = chunk.weighted(influence(chunk))
+            row_squares += float(by_row @ by_row)
+            filled += len(chunk)
+        by_unit += np.bincount(rows.units[first * CHUNK :][:filled], run[:filled], units)
+    of_units = merged(InfluenceSums.of(by_unit[part]) for part in chunks(units))
     return replace(of_units, row_squares=row_squares, rows=len(rows))
 
 
@@ -177,9 +185,8 @@ def influence_sums(estimates: Sequence[Estimate], rows: Rows) -> tuple[Influence
             if isinstance(among, ByCell) and among.cell_of == influence.cell_of:
                 return tally.sums(influence.table(), among.table())
         chosen = rows.take(np.flatnonzero(among(rows))) if among else rows
-        influences = (chunk.weighted(influence(chunk)) for chunk in chosen.chunks)
-        if not has_units:
-            return merged(map(InfluenceSums.of, influences))
-        return _within_units(influences, chosen)
+        if has_units:
+            return _within_units(influence, chosen)
+        return merged(InfluenceSums.of(chunk.weighted(influence(chunk))) for chunk in chosen.chunks)
 
     return tuple(each(sums, estimates, len(rows) * len(estimates)))

@@ -105,13 +105,17 @@ class RankStatistics:
 
         def tabulated() -> Array:
             """The influences in the order of `_place`. One more cut stands for the scores above all others."""
-            by_kind, start = np.full((3, len(self._cuts.edges) + 1), above_all), 0
+            by_kind, start = np.empty((3, len(self._cuts.edges) + 1)), 0
+
+            def fill(cuts: slice, raw: ByKind) -> None:
+                by_kind[0, cuts] = (raw.positive - value) * positive_scale
+                by_kind[1, cuts] = (raw.under - negative_centre) * negative_scale
+                by_kind[2, cuts] = (raw.tied - negative_centre) * negative_scale
+
             for block, raw in raw_influences():
-                for row, values in zip(by_kind, (raw.positive, raw.under, raw.tied), strict=True):
-                    row[start : start + len(values)] = values
+                fill(slice(start, start + len(block.cuts)), raw)
                 start += len(block.cuts)
-            by_kind -= np.array([[value], [negative_centre], [negative_centre]])
-            by_kind *= np.array([[positive_scale], [negative_scale], [negative_scale]])
+            fill(slice(start, None), ByKind(*np.full((3, 1), above_all)))
             return by_kind.ravel()
 
         def influence(rows: Rows) -> Array:

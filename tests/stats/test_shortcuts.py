@@ -12,6 +12,7 @@ from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Rows
 from evalreport.data.search import EdgeIndex, positions_in
 from evalreport.stats.counts import Counts
+from evalreport.stats.estimate import Estimate
 from evalreport.stats.influence_sums import influence_sums
 
 
@@ -88,3 +89,13 @@ def test_quantiles_of_many_scores_are_those_of_both_classes_merged(decimals, pre
     for weight in (None, rng.integers(4, size=len(score)) / 2):
         scores = ScoresByClass.of(rng.random(len(score)) < prevalence, score, weight)
         assert np.array_equal(scores.quantiles(shares), (scores.negative + scores.positive).quantiles(shares))
+
+
+@pytest.mark.parametrize("units", [50, 20_000, 150_000])
+def test_influences_of_many_rows_are_summed_within_their_units(units):
+    rng = np.random.default_rng(units)
+    label, unit = rng.normal(size=150_000), rng.integers(units, size=150_000)
+    [found] = influence_sums([Estimate(0.0, lambda rows: rows["label"])], Rows({"label": label, "unit": unit}))
+    by_unit = np.bincount(unit, label)
+    assert (found.squares, found.row_squares) == pytest.approx((by_unit @ by_unit, label @ label))
+    assert found.units == len(np.unique(unit))

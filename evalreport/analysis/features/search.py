@@ -39,7 +39,9 @@ class FeatureSearch:
 
     def _bins(self, parts: Sequence[Dataset]) -> list[Bins]:
         features, least_rows = self._table.features, self._table.config.min_slice_rows
-        return each(lambda feature: bins_of(feature, parts, least_rows), features, len(features) * sum(map(len, parts)))
+        return each(
+            lambda feature: bins_of(feature, parts, least_rows), features, len(features) * self._table.rows_in_memory
+        )
 
     def _search(self, evaluator: Evaluator[Any], features: Sequence[Bins]) -> None:
         from evalreport.analysis.features.halves import Halves
