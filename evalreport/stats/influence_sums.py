@@ -1,7 +1,7 @@
 """The one pass over the rows that an interval may need: sums of the powers of an estimate's influences."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
