@@ -196,7 +196,7 @@ SHUFFLED = pd.Series(P).sample(frac=1, random_state=0)
         (None, {"label": PETS, "proba": SHARES}, "Pass classes="),
         (None, {"label": Y + 1, "score": BOTH}, "Pass classes="),
         (None, {"label": 2 * Y - 1, "score": BOTH}, "Pass classes="),
-        (None, {"label": Y, "score": np.column_stack([P, OTHER])}, "for several models, a mapping"),
+        (None, {"label": Y, "score": np.column_stack([P, OTHER])}, "for several models, map each"),
         (None, {"label": Y, "proba": P}, "lone score as score="),
         (None, {"label": Y, "proba": BOTH, "score": BOTH}, "not both"),
         (None, {"label": Y, "score": P, "classes": [0, 1]}, "none is given"),

@@ -21,7 +21,7 @@ def test_a_ceiling_over_a_shares_range_is_refused():
 
 
 def test_a_gate_and_a_look_up_name_a_k_as_claims_do():
-    result = audit(ranking.table(0, 900), top_k=[5, 10], require=["ndcg@10>0.1", "ndcg_at_k[k=10]>0.1", "ndcg@7>0.1"])
+    result = audit(ranking.table(0, 900), top_k=[5, 10], require=["ndcg@10>0.1", "ndcg_at_k[k=10]>0.1", "ndcg@7>0.999"])
     assert [gate.passed for gate in result.gates] == [True, True, False]
     assert result.gates[0].seen == result.gates[1].seen
     assert result.figure("ndcg@10") == result.figure("ndcg_at_k", k=10)

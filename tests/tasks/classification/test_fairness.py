@@ -103,11 +103,11 @@ def test_the_check_and_page_one(b, status, said):
     assert status == "flagged" or said in groups_answer(result).seen["text"]
 
 
-@pytest.mark.parametrize("task", ["binary", "regression"])
-def test_a_pass_on_slices_is_not_taken_for_fairness(task):
+@pytest.mark.parametrize(("task", "cause"), [("binary", ", for lack of protected groups"), ("regression", "")])
+def test_a_pass_on_slices_is_not_taken_for_fairness(task, cause):
     answer = groups_answer(evalreport.audit(table(task).with_columns(region=pl.int_range(300) % 2), slice="region"))
     assert answer.status == "pass"
-    assert answer.seen["text"].startswith("Fairness was not assessed, for lack of protected groups.")
+    assert answer.seen["text"].startswith(f"Fairness was not assessed{cause}.")
 
 
 def test_gates_hold_each_group():
