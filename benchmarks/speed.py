@@ -213,6 +213,8 @@ if __name__ == "__main__":
     WORK.mkdir(exist_ok=True)
     compileall.compile_dir(Path(evalreport.__file__).parent, quiet=1)  # as an installed package is, and the peers are
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, Polars {pl.__version__}")
-    sections = {section.__name__: section for section in (peers, specialists, shapes, features, growth, batch, large, logs)}
+    sections = {
+        section.__name__: section for section in (peers, specialists, shapes, features, growth, batch, large, logs)
+    }
     for name in sys.argv[1:] or sections:
         sections[name]()

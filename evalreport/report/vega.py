@@ -22,6 +22,7 @@ _AXIS_STYLE = {
 # Large numbers get k and M, so that they fit the margin.
 _SHORT_NUMBERS = "abs(datum.value) >= 1e3 && abs(datum.value) < 1e15 ? format(datum.value, '.4~s') : datum.label"
 _TITLE_OFFSET, _DIGIT_PIXELS = 34, 5.7  # the least room for the y axis's labels, and that of each of their digits
+_MOST_LABELS, _LABEL_GAP = 10, 10  # on an axis of names, and the least pixels between two
 _GRID_PIXELS = 260  # the side of a grid of cells
 
 
@@ -87,8 +88,17 @@ def _config(language: Language) -> Specification:
 
 def _layer(plot: Plot, index: int, **channels: Specification) -> Specification:
     layer = plot.layers[index]
-    x_axis = _axis(plot.x, plot.width // 60, titleY=19, grid=False)
-    y_axis = _axis(plot.y, 4, titleX=-_label_room(plot), domain=False, ticks=False)
+    x_axis = _axis(
+        plot.x, plot.width - _PADDING["left"] - _PADDING["right"], tickCount=plot.width // 60, titleY=19, grid=False
+    )
+    y_axis = _axis(
+        plot.y,
+        plot.height - _PADDING["top"] - _PADDING["bottom"],
+        tickCount=4,
+        titleX=-_label_room(plot),
+        domain=False,
+        ticks=False,
+    )
     channels["x"] = _quantity("x", scale=_scale(plot.x), axis=x_axis)
     channels["y"] = _quantity("y", scale=_scale(plot.y), axis=y_axis)
     match layer.mark:
@@ -129,18 +139,19 @@ def _scale(axis: Axis) -> Specification:
     return fixed | ({"type": "log"} if axis.log else {"zero": False})
 
 
-def _axis(axis: Axis, tick_count: int, **options: Any) -> Specification:
+def _axis(axis: Axis, length: int, **options: Any) -> Specification:
+    """`length` is the axis's own, in pixels."""
     if axis.ticks:
         options |= {"values": list(axis.ticks), "format": "~g"}
     if axis.labels:
-        most_labels = tick_count if max(map(len, axis.labels)) > 3 else 10
+        most_labels = max(1, min(_MOST_LABELS, length // (_DIGIT_PIXELS * max(map(len, axis.labels)) + _LABEL_GAP)))
         options["values"] = list(range(0, len(axis.labels), math.ceil(len(axis.labels) / most_labels)))
         options["labelExpr"] = _looked_up(list(axis.labels))
     elif axis.percent:
         options["format"] = "~%"
     else:
         options["labelExpr"] = _SHORT_NUMBERS
-    return {"title": printable(axis.title), "tickCount": tick_count, **options}
+    return {"title": printable(axis.title), **options}
 
 
 def _legend_channels(plot: Plot, layer: Layer) -> dict[str, Specification]:

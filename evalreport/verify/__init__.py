@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from evalreport.report.files import stored_result
+from evalreport.report.worker import warm_up
 from evalreport.verify.pages import compare_pages
 from evalreport.verify.replay import Evidence, replayed
 from evalreport.verify.results import compare_results
@@ -13,6 +14,7 @@ __all__ = ["Evidence", "Verification", "verification"]
 
 def verification(report: str, evidence: Evidence) -> Verification:
     """Holds a report's result to the tables, and then a PDF's pages to that result."""
+    warm_up([Path(report).suffix.lower().removeprefix(".")])
     stored = stored_result(report)
     found = Verification(figures=len(stored.metrics))
     compare_results(stored, replayed(stored, evidence, found), found)

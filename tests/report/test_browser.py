@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import pairwise
 
 import faults
 import numpy as np
@@ -277,6 +278,15 @@ def test_a_regression_in_tiny_units_has_clear_axes_no_noise_and_no_auc(opened):
     assert "AUC" not in page.inner_text("main")
     assert not re.search(r"\de−[12]\d", page.inner_text("main"))
     assert "baseline 0" in page.locator(".headlines p:has-text('Bias') span").all_inner_texts()
+
+
+def test_the_days_along_an_axis_stand_apart(opened):
+    day = pl.date(2030, 1, 1) + pl.duration(days=pl.int_range(3_000) % 25)
+    page = opened(audit(table(rows=3_000).drop("partition").with_columns(day=day), time="day"))
+    chart = page.locator("figure svg", has_text="2030-01-01").first
+    boxes = [label.bounding_box() for label in chart.locator("text", has_text="2030-").all()]
+    assert len(boxes) > 2
+    assert all(right["x"] - left["x"] - left["width"] > 8 for left, right in pairwise(boxes))
 
 
 def test_a_baseline_r2_that_is_all_but_zero_is_zero(opened):
