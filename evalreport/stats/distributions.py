@@ -61,6 +61,8 @@ def mcnemar(first_only: int, second_only: int) -> float:
 
 def at_most(events: int, trials: int, share: float) -> float:
     """The binomial chance of so few events."""
+    if 2 * (events - trials * share) ** 2 > 50 * trials:  # by Hoeffding's bound, the tail is under exp(-50)
+        return float(events > trials * share)
     from scipy.special import bdtr
 
     return float(bdtr(events, trials, share)) if events < trials else 1.0

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from evalreport.data.confusion import Confusion
 from evalreport.data.distinct import distinct, numbered
@@ -12,6 +13,7 @@ from evalreport.data.ordered import ScoresByClass
 from evalreport.data.rows import Rows
 from evalreport.data.search import EdgeIndex, positions_in
 from evalreport.stats.counts import Counts
+from evalreport.stats.distributions import at_most
 from evalreport.stats.estimate import Estimate
 from evalreport.stats.influence_sums import influence_sums
 
@@ -99,3 +101,10 @@ def test_influences_of_many_rows_are_summed_within_their_units(units):
     by_unit = np.bincount(unit, label)
     assert (found.squares, found.row_squares) == pytest.approx((by_unit @ by_unit, label @ label))
     assert found.units == len(np.unique(unit))
+
+
+@pytest.mark.parametrize("trials", [0, 10, 100, 100_000])
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 1])
+def test_a_binomial_tail_is_scipys_however_far_out_it_lies(trials, share):
+    for events in np.linspace(0, trials, 201).astype(int).tolist():
+        assert at_most(events, trials, share) == pytest.approx(binom.cdf(events, trials, share), abs=1e-9)
