@@ -146,7 +146,7 @@ def growth():
         "300,000 to 3M survival rows": (tables.survival, 300_000),
         "1M to 10M rows, most unlabelled": (tables.pending, 1_000_000),
         "200,000 to 2M rows, 12 features": (tables.spots, 200_000),
-        "12 to 120 features, 200,000 rows": (lambda count: tables.spots(200_000, count), 12),
+        "10 to 100 features, 200,000 rows": (lambda count: tables.spots(200_000, count), 10),
     }
 
     def rows():
