@@ -1,8 +1,8 @@
 """Times evalreport beside its peers, and on other shapes of table: uv run benchmarks/speed.py [SECTION...]
 
 The sections are peers, specialists, shapes, features, growth, batch, large and logs. Every figure is a ratio within one
-run, or a time to read as one. Tables and the peers' environments are made once, in benchmarks/work;
-`large` needs 12 GB of disk.
+run, or a time to read as one. Tables and the peers' environments are made once, in benchmarks/work; `large` needs
+about 25 GB of disk.
 """
 
 import compileall
