@@ -58,6 +58,8 @@ class Task:
     classes_overlap: bool = False  # a row may have any number of the classes, so `label` is no class's code
     class_name_options: Names = ()  # by a class's code, the option that says what to call it
     idle_checks: Names = ()  # the ids of shared checks that make no sense for it
+    # Patterns of the metrics to which an earlier release gave other intervals, or a baseline that they now lack.
+    revised: Names = ()
     # By a shared check's id, the `module:function` that decides it instead. It gets the check's context and cut-offs.
     own_rulings: Mapping[str, str] = field(default_factory=dict)
 

@@ -1,11 +1,13 @@
 """The ways in which an honest report may differ from what its tables give here."""
 
+import fnmatch
 import math
 from collections.abc import Iterator
 from functools import cached_property
 
 from evalreport.core.result import PREVIOUS, Result
 from evalreport.core.rules import gate_parts
+from evalreport.core.task import BASELINE
 from evalreport.core.version import VERSION
 from evalreport.data.batches import EXACT_ROWS
 from evalreport.verify.differences import Difference
@@ -15,6 +17,7 @@ _HISTORY = "they draw on the history of earlier runs"
 _OWN_CODE = "they come from code that is not installed here, such as a plugin"
 _RESAVED = "the rows are saved in another way"
 _STREAMED = "a streamed table gives them approximately (figures were held to their error bounds)"
+_MACRO_AVERAGES = ("*_macro", "balanced_accuracy")  # earlier releases gave rare classes too narrow an interval
 # Every release has these checks, so no version number explains a report that lacks one.
 _FIRST_CHECKS = frozenset({
     "accuracy-alone", "claim-mismatch", "class-absent", "class-imbalance", "crossing-roc", "difference-within-noise",
@@ -103,8 +106,8 @@ class Allowances:
         part, record = difference.part, difference.record
         if difference.in_sentence or part == "notes" or difference.path[-1:] == ("reason",):
             return True
-        if difference.path[-1:] in (("low",), ("high",)) and _is_macro_average(difference):
-            return True  # earlier releases gave those too narrow an interval where a class had few rows
+        if self._is_revised(difference):
+            return True
         if part == "disagreements":  # the first release stored none
             return not self._stored.disagreements
         if part == "checks":
@@ -124,18 +127,20 @@ class Allowances:
         is_new_field = difference.stored in (None, False, []) and part == "data"
         return is_new_field and bool(difference.path)
 
+    def _is_revised(self, difference: Difference) -> bool:
+        """Whether it lies in the interval of a figure whose method has changed, or is that figure's former baseline."""
+        is_of_interval = difference.path[-1:] in (("low",), ("high",), ("p",))
+        is_former_baseline = difference.record.get("model", "").startswith(BASELINE) and difference.fresh is None
+        names = (difference.record.get("name", ""), *difference.path)  # a figure is a record, or is held under its name
+        patterns = (*_MACRO_AVERAGES, *self._fresh.declaration.revised)
+        return (is_of_interval or is_former_baseline) and any(fnmatch.filter(names, pattern) for pattern in patterns)
+
     @cached_property
     def _reported_kinds(self) -> set[tuple[str, str]]:
         """The kinds of figure that the report has any of, each with its part of the result."""
         named = ("metrics", "comparisons", "gaps", "alternatives")
         kinds = {(part, record.name) for part in named for record in getattr(self._stored, part)}
         return kinds | {("series", series.kind) for series in self._stored.series}
-
-
-def _is_macro_average(difference: Difference) -> bool:
-    """Whether it lies in such a figure: a metric, or one of a period's or an alternative's."""
-    names = (difference.record.get("name"), *difference.path)
-    return any(str(name).endswith(("_macro", "balanced_accuracy")) for name in names)
 
 
 def _history_checks(stored: Result, replay: Replay) -> set[str]:

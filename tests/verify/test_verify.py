@@ -11,6 +11,7 @@ import polars as pl
 import pypdf
 import pytest
 from pypdf.annotations import FreeText
+from specimens import forecast, multilabel, survival
 from support import COSTS, TASKS, costs_for, table
 
 from evalreport import Flag, audit, check, load
@@ -241,6 +242,22 @@ def test_only_an_earlier_release_may_give_a_macro_average_another_interval(resul
     assert verify(result).status == 0
     figures["accuracy"]["low"] -= 0.01
     assert verify(result).status == 1
+
+
+@pytest.mark.parametrize(
+    ("specimen", "name"), [(forecast, "mae"), (multilabel, "roc_auc_micro"), (survival, "observed_expected")]
+)
+def test_an_earlier_release_may_give_a_revised_figure_another_interval_but_no_other_value(specimen, name, verify):
+    specimen.table(0, 900).write_parquet("t.parquet")
+    report = audit("t.parquet", **specimen.OPTIONS).to_dict()
+    figure = next(metric for metric in report["metrics"] if metric["name"] == name and "low" in metric)
+    figure["low"] -= 0.001
+    assert verify(report, "t.parquet").status == 1
+    assert verify(disguise(report, "version"), "t.parquet").status == 0
+    report["metrics"].append(figure | {"model": "baseline:retired"})
+    assert verify(report, "t.parquet").status == 0
+    figure["value"] -= 0.0005
+    assert verify(report, "t.parquet").status == 1
 
 
 def test_an_earlier_release_may_word_and_check_otherwise(result, verify):

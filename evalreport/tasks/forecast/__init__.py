@@ -16,6 +16,7 @@ TASK = Task(
     reported=REPORTED,
     uses=USES,
     baseline="naive",
+    revised=("*",),
     inputs=f"{__name__}.inputs:ForecastInputs",
     evaluator=f"{__name__}.evaluator:ForecastEvaluator",
     sections=f"{__name__}.sections:ForecastSections",

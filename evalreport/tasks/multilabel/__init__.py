@@ -25,6 +25,7 @@ TASK = Task(
     baseline="majority",
     baseline_by_metric=BASELINES,
     classes_overlap=True,
+    revised=("roc_auc_*", "average_precision_*"),
     inputs=f"{__name__}.inputs:MultilabelInputs",
     evaluator=f"{__name__}.evaluator:MultilabelEvaluator",
     sections=f"{__name__}.sections:MultilabelSections",

@@ -17,6 +17,7 @@ TASK = Task(
     reported=REPORTED,
     uses=USES,
     baseline="kaplan_meier",
+    revised=("observed_expected",),
     inputs=f"{__name__}.inputs:SurvivalInputs",
     evaluator=f"{__name__}.evaluator:SurvivalEvaluator",
     sections=f"{__name__}.sections:SurvivalSections",
