@@ -24,11 +24,12 @@ _STORED_WORDS = (
     word("warning"),
     word("info"),
 )
-_ROLES = {
-    "label": word("label"), "score": word("score"), "prediction": word("prediction"), "partition": word("partition"),
-    "weight": word("weight"), "id": word("id"), "entity": word("entity"), "time": word("time"), "fold": word("fold"),
-    "repeat": word("repeat"), "slice": word("slice"), "feature": word("feature"),
-}  # fmt: skip
+_STORED_ROLES = (
+    word("label"), word("score"), word("prediction"), word("partition"), word("weight"), word("id"),
+    word("entity"), word("time"), word("fold"), word("repeat"), word("slice"), word("feature"),
+    word("group"), word("item"), word("series"), word("cutoff"), word("horizon"), word("quantile"),
+    word("tag"),
+)  # fmt: skip
 _MOST_BY_GROUP = 3
 _ROUNDING_ERROR = 1e-12
 _NO_SKILL = 0.0005  # a baseline's R², say, that is nearer to 0 than this is 0 to three decimals
@@ -275,7 +276,7 @@ class View:
     def role(self, role: str) -> str:
         """What a column is used as. A class's probability is stored as `proba:CLASS`."""
         kind, _, name = role.partition(":")
-        return self._("probability of {name:q}", name=name) if name else self.word(_ROLES.get(kind, kind))
+        return self._("probability of {name:q}", name=name) if name else self.word(kind)
 
     def number(self, figure: Figure | None) -> str:
         """The figure's value. Its digits stop where its interval does."""
