@@ -157,7 +157,7 @@ def _spread(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None) ->
         return _Spread(estimate.variance or 0.0, size, df)
 
     between_units = _spread_of_units(sums, spec, size, df)
-    return _with_time(between_units, sums, size) if sums.windows else between_units
+    return _with_time(between_units, sums, spec, size) if sums.windows else between_units
 
 
 def _spread_of_units(sums: InfluenceSums, spec: MetricSpec, size: float, df: float) -> _Spread | None:
@@ -180,7 +180,7 @@ def _spread_of_units(sums: InfluenceSums, spec: MetricSpec, size: float, df: flo
     return _Spread(variance, size, df, skew, design_effect)
 
 
-def _with_time(between_series: _Spread | None, sums: InfluenceSums, size: float) -> _Spread | None:
+def _with_time(between_series: _Spread | None, sums: InfluenceSums, spec: MetricSpec, size: float) -> _Spread | None:
     """The spread of a backtest's figure, from that between its series and that between its windows."""
     assert sums.windows
     # Errors that cancel over time can put this under the variance of independent rows, so it has no such floor.
@@ -188,7 +188,7 @@ def _with_time(between_series: _Spread | None, sums: InfluenceSums, size: float)
     if between_series and sums.units > 1:
         variance = sums.squares * sums.units / (sums.units - 1)
         between = Variance(variance, max(1.0, between_series.df), between_series.skew)
-    found = backtest_variance(sums.windows, sums.row_squares, sums.units, between)
+    found = backtest_variance(sums.windows, sums.row_squares, sums.units, between, is_share=spec.interval == "wilson")
     if found is None:
         return between_series
     design_effect = max(1.0, found.value / sums.row_squares) if sums.row_squares else size / (found.df + 1)

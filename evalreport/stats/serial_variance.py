@@ -21,6 +21,7 @@ _LEAST_WAVES, _LEAST_WAVES_OF_A_SAMPLE = 2, 4
 # The rest were set by the coverage of simulated backtests.
 _SHORTFALL_KEPT = 0.25
 _STRETCH_OF_FIXED_SERIES = 0.5  # what a sample of series shares is more skewed than its rows are
+_LEAST_STRETCH_OF_A_SHARE = 0.5
 _SKEW_OF_NOISE, _MOST_SKEW = 0.5, 2  # of the rows' influences; a short stretch of symmetric errors shows the first
 
 
@@ -94,7 +95,9 @@ class Variance:
     stretch: float = 0.0  # the share by which an interval's upper arm is lengthened, or if negative its lower one
 
 
-def backtest_variance(sums: WindowSums, row_squares: float, series: int, between: Variance | None) -> Variance | None:
+def backtest_variance(
+    sums: WindowSums, row_squares: float, series: int, between: Variance | None, is_share: bool = False
+) -> Variance | None:
     """The variance of a figure, or None where there is only one window. `between` is that between several series."""
     present = np.flatnonzero(sums.rows)
     if len(present) < 2:
@@ -113,15 +116,17 @@ def backtest_variance(sums: WindowSums, row_squares: float, series: int, between
     # What the waves show of each series alone is already in the variance between them.
     within = float(np.sum((waves @ sums.products[np.ix_(present, present)]) * waves)) / len(waves)
     shared = of_time - within
+    # A shock to all series takes labels out of their bands, never in. A calm backtest shows no sign of that.
+    least_stretch = _LEAST_STRETCH_OF_A_SHARE * stretch if is_share else 0.0
     if not shared > 0:
         # To keep chance excesses and drop every chance shortfall would widen the intervals of independent series.
         shortfall = min(between.value, within) * -shared / within if within else 0.0
-        return replace(between, value=between.value - _SHORTFALL_KEPT * shortfall)
+        return replace(between, value=between.value - _SHORTFALL_KEPT * shortfall, stretch=least_stretch)
     # The parts' degrees of freedom count by the root of the shared one's part in the variance. Satterthwaite's rule
     # counts by its square, and so trusts a few waves most just when they happen to show too little.
     share = shared / (between.value + shared)
     df = 1 / ((1 - math.sqrt(share)) / between.df + math.sqrt(share) / len(waves))
-    return Variance(between.value + shared, df, between.skew, stretch * share)
+    return Variance(between.value + shared, df, between.skew, stretch * share + least_stretch * (1 - share))
 
 
 @cache

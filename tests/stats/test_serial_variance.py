@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import close
 
-from evalreport.core.metrics import loss
+from evalreport.core.metrics import MetricSpec, loss
 from evalreport.data.rows import InMemory, Rows
 from evalreport.stats.estimate import Estimate
 from evalreport.stats.influence_sums import influence_sums
@@ -53,3 +53,13 @@ def test_the_interval_of_a_skewed_loss_covers(series, shared):
         found = with_interval(estimate, InMemory(rows_of(errors**2)), loss("MSE", "predictions", ""))
         covered += found.low <= 1 <= found.high
     assert 0.925 < covered / 1_500 < 0.975
+
+
+def test_a_bands_coverage_allows_for_a_shared_shock_that_the_windows_do_not_show():
+    is_held = (np.arange(30)[:, None] + np.arange(6)) % 5 > 0  # the same share in every window
+    estimate = Estimate(0.8, lambda rows: (rows["label"] - 0.8) / is_held.size, size=is_held.size)
+    data = InMemory(rows_of(is_held.astype(float)))
+    share, plain = with_interval(estimate, data, MetricSpec("coverage", 0, "labels")), with_interval(estimate, data)
+    assert share.error == plain.error
+    assert 0.8 - share.low > 1.2 * (0.8 - plain.low)
+    assert share.high <= plain.high
