@@ -12,7 +12,7 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError, refuse
 from evalreport.core.messages import Text, say, some
 from evalreport.core.result import Input
-from evalreport.core.roles import FOLD, LABEL, NO_COLUMN, PARTITION, PROBA, REPEAT, SCORE, Role, flag_of
+from evalreport.core.roles import FOLD, LABEL, NO_COLUMN, PARTITION, PROBA, REPEAT, SCORE, TIME, Role, flag_of
 from evalreport.core.task import task_named
 from evalreport.data.audit_data import AuditData
 from evalreport.data.batches import Store
@@ -122,7 +122,8 @@ class Loader:
         for option, formats in _FORMAT_OPTIONS.items():
             if getattr(config, option) and option not in usable:
                 yield f"--{option} is for {formats}, and {self.tables.name} is none. Drop the option."
-        if "min_slice_rows" in config.model_fields_set and not (config.slice_columns or config.feature or config.time):
+        has_groups = config.slice_columns or config.feature
+        if "min_slice_rows" in config.model_fields_set and not (has_groups or self.roles.has(TIME)):
             yield "--min-slice-rows pools small slices and periods: pass --slice or --time."
 
     def _require_files(self) -> None:

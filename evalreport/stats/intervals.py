@@ -27,6 +27,7 @@ from evalreport.stats.serial_variance import Variance, backtest_variance
 K = TypeVar("K")
 _UNBOUNDED = MetricSpec("", 0, "labels", "wald", -math.inf, math.inf)
 _FEW_ROWS = 2_000  # below this, the shape of the rows' influence still bends an interval
+_SHORTENING = 0.4  # set by the coverage of simulated backtests
 
 
 @dataclass(frozen=True)
@@ -138,13 +139,18 @@ def _bounded(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None, c
     if spread is None or (_is_shaped(spec) and spread.size <= 1.000001):
         return IntervalEstimate(estimate)
     low, high = _bounds(estimate, spec, spread)
-    if spread.stretch > 0:
-        high += spread.stretch * (high - estimate.value)
-    elif spread.stretch < 0:
-        low += spread.stretch * (estimate.value - low)
+    if spread.stretch:
+        low, high = _stretched(estimate.value, low, high, spread.stretch)
     low, high = min(max(low, spec.low), estimate.value), max(min(high, spec.high), estimate.value)
     df = spread.df if clustered else math.inf
     return IntervalEstimate(estimate, low, high, math.sqrt(spread.variance), df, spread.design_effect)
+
+
+def _stretched(value: float, low: float, high: float, stretch: float) -> tuple[float, float]:
+    """Lengthens the arm on the side of the stretch. The other is shortened a little, to keep the whole at 95%."""
+    longer, shorter = 1 + abs(stretch), 1 / (1 + _SHORTENING * abs(stretch))
+    down, up = (shorter, longer) if stretch > 0 else (longer, shorter)
+    return value - down * (value - low), value + up * (high - value)
 
 
 def _spread(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None) -> _Spread | None:
@@ -157,7 +163,7 @@ def _spread(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None) ->
         return _Spread(estimate.variance or 0.0, size, df)
 
     between_units = _spread_of_units(sums, spec, size, df)
-    return _with_time(between_units, sums, spec, size) if sums.windows else between_units
+    return _with_time(between_units, sums, size) if sums.windows else between_units
 
 
 def _spread_of_units(sums: InfluenceSums, spec: MetricSpec, size: float, df: float) -> _Spread | None:
@@ -180,7 +186,7 @@ def _spread_of_units(sums: InfluenceSums, spec: MetricSpec, size: float, df: flo
     return _Spread(variance, size, df, skew, design_effect)
 
 
-def _with_time(between_series: _Spread | None, sums: InfluenceSums, spec: MetricSpec, size: float) -> _Spread | None:
+def _with_time(between_series: _Spread | None, sums: InfluenceSums, size: float) -> _Spread | None:
     """The spread of a backtest's figure, from that between its series and that between its windows."""
     assert sums.windows
     # Errors that cancel over time can put this under the variance of independent rows, so it has no such floor.
@@ -188,7 +194,7 @@ def _with_time(between_series: _Spread | None, sums: InfluenceSums, spec: Metric
     if between_series and sums.units > 1:
         variance = sums.squares * sums.units / (sums.units - 1)
         between = Variance(variance, max(1.0, between_series.df), between_series.skew)
-    found = backtest_variance(sums.windows, sums.row_squares, sums.units, between, is_share=spec.interval == "wilson")
+    found = backtest_variance(sums.windows, sums.row_squares, sums.units, between)
     if found is None:
         return between_series
     design_effect = max(1.0, found.value / sums.row_squares) if sums.row_squares else size / (found.df + 1)

@@ -1,7 +1,7 @@
 """The variance of a figure of a backtest, whose rows are alike within a series and near each other in time.
 
 A window is one cutoff, or a run of them. The variance has two parts, as in Thompson (2011): that between series, and
-the covariance of different series at like times. Time is handled by the equal-weighted cosine estimator (Lazarus,
+that of their sum over time. Time is handled by the equal-weighted cosine estimator (Lazarus,
 Lewis, Stock and Watson, 2018): the windows' sums are projected on slow waves, each worth one degree of freedom.
 """
 
@@ -15,14 +15,13 @@ from evalreport.data.rows import Array, Rows
 
 MOST_WINDOWS = 64
 _LEAST_SAMPLED_SERIES = 10  # fewer are taken as all that there are, and not as a sample of such series
-_MOST_WAVES = 16
-# A sample of series has a variance of its own to lean on, but needs more waves to show whether they move together.
-_LEAST_WAVES, _LEAST_WAVES_OF_A_SAMPLE = 2, 4
 # The rest were set by the coverage of simulated backtests.
-_SHORTFALL_KEPT = 0.25
+_LEAST_WAVES, _LEAST_WAVES_OF_A_SAMPLE = 2, 4
+_WAVES_A_SPAN = 0.6  # times the two-thirds power of the separate windows; more would miss errors that persist
+_LEAST_SHARE_OF_NOISE = 0.2  # a few waves may show next to nothing by chance
 _STRETCH_OF_FIXED_SERIES = 0.5  # what a sample of series shares is more skewed than its rows are
-_LEAST_STRETCH_OF_A_SHARE = 0.5
-_SKEW_OF_NOISE, _MOST_SKEW = 0.5, 2  # of the rows' influences; a short stretch of symmetric errors shows the first
+_SLACK_OF_SHARED = 0.05
+_MOST_SKEW = 2
 
 
 @dataclass(frozen=True)
@@ -95,9 +94,7 @@ class Variance:
     stretch: float = 0.0  # the share by which an interval's upper arm is lengthened, or if negative its lower one
 
 
-def backtest_variance(
-    sums: WindowSums, row_squares: float, series: int, between: Variance | None, is_share: bool = False
-) -> Variance | None:
+def backtest_variance(sums: WindowSums, row_squares: float, series: int, between: Variance | None) -> Variance | None:
     """The variance of a figure, or None where there is only one window. `between` is that between several series."""
     present = np.flatnonzero(sums.rows)
     if len(present) < 2:
@@ -108,25 +105,37 @@ def backtest_variance(
     of_time = float(np.mean((waves @ sums.totals[present]) ** 2))
 
     # A calm spell makes both a loss and its variance look small. So, as in the Cornish-Fisher expansion, the interval
-    # reaches further to the side of the skew, by less the more waves there are.
-    stretch = _clear_skew(sums, row_squares) / math.sqrt(len(waves))
+    # leans to the side of the skew, by less the more waves there are.
+    stretch = _row_skew(sums, row_squares) / math.sqrt(len(waves))
     if between is None:
         return Variance(of_time, len(waves), stretch=_STRETCH_OF_FIXED_SERIES * stretch)
 
-    # What the waves show of each series alone is already in the variance between them.
     within = float(np.sum((waves @ sums.products[np.ix_(present, present)]) * waves)) / len(waves)
-    shared = of_time - within
-    # A shock to all series takes labels out of their bands, never in. A calm backtest shows no sign of that.
-    least_stretch = _LEAST_STRETCH_OF_A_SHARE * stretch if is_share else 0.0
-    if not shared > 0:
-        # To keep chance excesses and drop every chance shortfall would widen the intervals of independent series.
-        shortfall = min(between.value, within) * -shared / within if within else 0.0
-        return replace(between, value=between.value - _SHORTFALL_KEPT * shortfall, stretch=least_stretch)
-    # The parts' degrees of freedom count by the root of the shared one's part in the variance. Satterthwaite's rule
-    # counts by its square, and so trusts a few waves most just when they happen to show too little.
-    share = shared / (between.value + shared)
-    df = 1 / ((1 - math.sqrt(share)) / between.df + math.sqrt(share) / len(waves))
-    return Variance(between.value + shared, df, between.skew, stretch * share + least_stretch * (1 - share))
+    noise = max(0.0, series * within - of_time) / (series - 1)
+    if noise > between.value:
+        # The series' totals vary less than the waves foretell, so overlapping windows are less alike than was assumed.
+        # That tells the less about what all series share, the larger that part is.
+        slack, if_unrelated = _SLACK_OF_SHARED * of_time, len(present) * len(waves) / float(np.sum(waves**2))
+        of_time *= max(if_unrelated, (between.value + slack) / (noise + slack))
+    return _of_a_sample(between, Variance(of_time, len(waves), stretch=stretch), min(noise, between.value))
+
+
+def _of_a_sample(between: Variance, time: Variance, noise: float) -> Variance:
+    """Adds the variance of the series' lasting differences to that of time.
+
+    `noise` is what the waves show of each series about the mean of all. It is part of both variances, and counts once.
+    """
+    # One wave alone would make an interval six times as wide, so it counts only for what it shows beyond the noise.
+    known = noise if time.df == 1 else 0.0
+    of_time = max(time.value, known, _LEAST_SHARE_OF_NOISE * noise)
+    total = between.value - noise + of_time
+    if not total > 0:
+        return between
+    # Satterthwaite's rule would square the shares, and so trust a few waves most just when they show too little.
+    share = (of_time - known) / total
+    df = 1 / ((1 - share) / between.df + share / time.df)
+    skew = between.skew * min(1.0, between.value / total)
+    return Variance(total, df, skew, time.stretch * math.sqrt(of_time / total))
 
 
 @cache
@@ -136,7 +145,7 @@ def _waves(windows: int, span: int, least: int) -> Array:
     A wave should be slow beside the `span` of windows that share dates. Even so it misses some variance. The scale
     makes that up, taking the correlation of two windows to be the share of their dates that they have in common.
     """
-    count = min(windows - 1, max(least, round(windows / (2 * span))), _MOST_WAVES)
+    count = min(windows - 1, max(least, round(_WAVES_A_SPAN * (windows / span) ** (2 / 3))))
     places = np.arange(windows)
     waves = np.cos(np.pi * np.outer(np.arange(1, count + 1), places + 0.5) / windows)
     correlations = np.maximum(0, 1 - np.abs(places[:, None] - places) / span)
@@ -144,9 +153,9 @@ def _waves(windows: int, span: int, least: int) -> Array:
     return waves * np.sqrt(correlations.sum() / seen)
 
 
-def _clear_skew(sums: WindowSums, row_squares: float) -> float:
-    """The skewness of the rows' influences, less what chance would give."""
+def _row_skew(sums: WindowSums, row_squares: float) -> float:
+    """The skewness of the rows' influences, within bounds that one wild row cannot move."""
     if not 1e-150 < row_squares < 1e150:
         return 0.0
     skew = sums.row_cubes * math.sqrt(sums.rows.sum()) / row_squares**1.5
-    return math.copysign(min(max(abs(skew) - _SKEW_OF_NOISE, 0), _MOST_SKEW), skew)
+    return min(max(skew, -_MOST_SKEW), _MOST_SKEW)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import close
 
-from evalreport.core.metrics import MetricSpec, loss
+from evalreport.core.metrics import MetricSpec, loss, signed
 from evalreport.data.rows import InMemory, Rows
 from evalreport.stats.estimate import Estimate
 from evalreport.stats.influence_sums import influence_sums
@@ -23,6 +23,12 @@ def variance_of(*batches, overlap=0, between=None):
     return backtest_variance(sums.windows, sums.row_squares, sums.units, between)
 
 
+def interval_of_mean(values, spec):
+    mean = float(values.mean())
+    estimate = Estimate(mean, lambda rows: (rows["label"] - mean) / values.size, size=values.size)
+    return with_interval(estimate, InMemory(rows_of(values)), spec)
+
+
 def test_few_separate_windows_give_the_variance_of_clusters():
     influences = np.random.default_rng(0).normal(size=(7, 3))
     found = variance_of(influences[:3], influences[3:])
@@ -37,10 +43,28 @@ def test_the_variance_of_overlapping_sums_is_unbiased():
     assert estimated == pytest.approx(exact, rel=0.08)
 
 
-def test_copies_of_a_series_add_the_covariance_of_each_pair():
+def test_copies_of_a_series_count_as_that_one_series():
     series = np.random.default_rng(0).normal(size=5)
-    found = variance_of(np.tile(series, (12, 1)), between=Variance(1.0, 11))
-    assert found.value == close(1 + 12 * 11 * 5 * series.var(ddof=1))
+    found = variance_of(np.tile(series, (12, 1)), between=Variance(1e-30, 11))
+    assert (found.value, found.df) == (close(12**2 * 5 * series.var(ddof=1)), close(4))
+
+
+def test_lasting_differences_between_series_add_to_the_variance_of_time():
+    rng = np.random.default_rng(0)
+    shocks, levels = rng.normal(size=5), rng.normal(size=(12, 1))
+    found = variance_of(shocks + levels, between=Variance(3.0, 11))
+    assert found.value == close(3 + 12**2 * 5 * shocks.var(ddof=1))
+    assert 4 < found.df < 11
+
+
+@pytest.mark.parametrize(("windows", "shared"), [(3, 0), (3, 0.1), (6, 0), (6, 0.1), (6, 0.6)])
+def test_the_interval_of_a_mean_covers_however_much_the_series_share(windows, shared):
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(1_500):
+        errors = np.sqrt(shared) * rng.normal(size=windows) + np.sqrt(1 - shared) * rng.normal(size=(30, windows))
+        found = interval_of_mean(errors, signed("bias", 0, "predictions"))
+        covered += found.low <= 0 <= found.high
+    assert 0.93 < covered / 1_500 < 0.985
 
 
 @pytest.mark.parametrize(("series", "shared"), [(1, 0), (30, 0), (30, 0.5)])
@@ -48,18 +72,12 @@ def test_the_interval_of_a_skewed_loss_covers(series, shared):
     rng, covered = np.random.default_rng(0), 0
     for _ in range(1_500):
         errors = np.sqrt(shared) * rng.normal(size=12) + np.sqrt(1 - shared) * rng.normal(size=(series, 12))
-        mse, count = float(np.mean(errors**2)), errors.size
-        estimate = Estimate(mse, lambda rows, mse=mse, count=count: (rows["label"] - mse) / count, size=count)
-        found = with_interval(estimate, InMemory(rows_of(errors**2)), loss("MSE", "predictions", ""))
+        found = interval_of_mean(errors**2, loss("MSE", "predictions"))
         covered += found.low <= 1 <= found.high
     assert 0.925 < covered / 1_500 < 0.975
 
 
 def test_a_bands_coverage_allows_for_a_shared_shock_that_the_windows_do_not_show():
-    is_held = (np.arange(30)[:, None] + np.arange(6)) % 5 > 0  # the same share in every window
-    estimate = Estimate(0.8, lambda rows: (rows["label"] - 0.8) / is_held.size, size=is_held.size)
-    data = InMemory(rows_of(is_held.astype(float)))
-    share, plain = with_interval(estimate, data, MetricSpec("coverage", 0, "labels")), with_interval(estimate, data)
-    assert share.error == plain.error
-    assert 0.8 - share.low > 1.2 * (0.8 - plain.low)
-    assert share.high <= plain.high
+    is_held = np.random.default_rng(0).random((30, 6)) < 0.8
+    found = interval_of_mean(is_held.astype(float), MetricSpec("coverage", 0, "labels"))
+    assert found.value - found.low > 1.5 * (found.high - found.value)

@@ -27,6 +27,7 @@ TASK = Task(
         "partition-shift", "shared-entities", "shared-rows", "trimmed-test",
     ),
     own_rulings={
-        id: f"{__name__}.rulings:{id.replace('-', '_')}" for id in ("no-holdout", "no-skill", "time-leak", "too-good")
+        id: f"{__name__}.rulings:{id.replace('-', '_')}"
+        for id in ("no-holdout", "no-skill", "systematic-bias", "time-leak", "too-good")
     },
 )  # fmt: skip

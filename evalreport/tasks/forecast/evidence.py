@@ -32,6 +32,11 @@ class ForecastEvidence(RegressionEvidence):
         """The squared error over the baseline's."""
         return with_interval(relative_error(self.data, self.column, self.baseline, 2), self.data)
 
+    @cached_property
+    def has_one_cutoff(self) -> bool:
+        """If so, no interval allows for a shock that hits every series."""
+        return not self.data.reduce(lambda rows: int(rows["window"].any()))
+
     def rows_already_seen(self) -> int:
         """The forecasts of dates that are not after their cutoff."""
         return self.data.reduce(lambda rows: int(np.count_nonzero(rows["horizon"] < 1)))

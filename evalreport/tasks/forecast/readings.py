@@ -43,5 +43,5 @@ def limits(evaluation: Evaluation[ForecastEvidence]) -> Iterator[Text]:
                 rows=rows,
                 total=len(data),
             )
-    if not data.reduce(lambda rows: int(rows["window"].any())):
+    if evaluation.evidence.has_one_cutoff:
         yield say("With one cutoff, no interval can allow for a shock that hits every series, or the only one.")

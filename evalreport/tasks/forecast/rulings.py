@@ -5,11 +5,13 @@ import math
 from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed
 from evalreport.checks.shared import no_holdout as shared
 from evalreport.checks.shared.no_skill import UNPROVEN
-from evalreport.core.messages import Text, say
+from evalreport.core.messages import Text, say, word
 from evalreport.tasks.forecast.baselines import TITLES
-from evalreport.tasks.forecast.checks import COPY, NEEDS_HISTORY, ForecastContext
+from evalreport.tasks.forecast.checks import COPY, NEEDS_HISTORY, ForecastContext, as_one_shock
+from evalreport.tasks.regression.checks import systematic_bias as of_regression
 
 _LARGE_LOSS = 1.25  # times the baseline's MAE, which no gain in squared error makes up for
+_GROSS_BIAS = 0.8  # of the RMSE, which a shock to real series seldom reaches
 
 
 def no_holdout(case: ForecastContext) -> CheckReturn:
@@ -110,3 +112,12 @@ def too_good(case: ForecastContext, *, rows: float, r2: float, **_: float) -> Ch
         say("Results like these usually mean that the label leaked into the features."),
         say("Look for features that were not known at the cutoff."),
     )
+
+
+def systematic_bias(case: ForecastContext, *, floor: float, alpha: float) -> CheckReturn:
+    """At one cutoff every series may have met the same shock, so a bias under 80% of the RMSE is only information."""
+    found = of_regression.systematic_bias.function(case, floor=floor, alpha=alpha)
+    is_gross = abs(case.figure("bias").value) >= _GROSS_BIAS * case.figure("rmse").value
+    if isinstance(found, Flag) and case.evidence.has_one_cutoff and not is_gross:
+        return as_one_shock(found, word("The forecasts ran high or low at this cutoff"))
+    return found

@@ -113,6 +113,29 @@ def test_a_planted_fault_is_named_and_its_honest_twin_is_not(fault):
     assert not audit(table()).alarms
 
 
+def severities(frame):
+    return {finding.id: finding.severity for finding in audit(frame).findings}
+
+
+@pytest.mark.parametrize(("cutoffs", "shift", "severity"), [(1, 0.7, "info"), (1, 3, "warning"), (12, 0.7, "warning")])
+def test_a_bias_at_one_cutoff_may_be_a_shock_unless_it_is_gross(cutoffs, shift, severity):
+    frame = table(series=60, cutoffs=cutoffs).select(pl.exclude("^model-.*$")).with_columns(pl.col("model") + shift)
+    assert severities(frame)["systematic-bias"] == severity
+
+
+@pytest.mark.parametrize(
+    ("cutoffs", "width", "severity"),
+    [(1, 0.72, "info"), (1, 0.4, "warning"), (3, 0.4, "warning"), (24, 0.72, "warning")],
+)
+def test_narrow_bands_at_one_cutoff_may_be_a_shock_unless_they_are_far_too_narrow(cutoffs, width, severity):
+    ends = pl.col("model-lo-80", "model-hi-80") * width + pl.col("model") * (1 - width)
+    assert severities(table(series=100, cutoffs=cutoffs).with_columns(ends))["interval-coverage"] == severity
+
+
+def test_the_least_rows_of_a_horizon_can_be_set_where_the_dates_are_found_by_name():
+    assert audit(table(series=1, cutoffs=6), min_slice_rows=5).figure("n", horizon=1).value == 6
+
+
 def test_a_claim_that_holds_only_one_step_ahead_is_named():
     near = audit(table()).figure("mae", horizon=1).value
     [claim] = audit(table(), claim={"mae": f"{near:.3f}"}).claims

@@ -1,6 +1,11 @@
 from evalreport.checks.check import ALPHA, CheckReturn, Flag, Irrelevant, Passed, Topic, check
 from evalreport.core.messages import say, word
-from evalreport.tasks.forecast.checks import ForecastContext
+from evalreport.stats.distributions import NORMAL
+from evalreport.stats.intervals import IntervalEstimate
+from evalreport.tasks.forecast.checks import ForecastContext, as_one_shock
+
+_FAR_TOO_NARROW = 1.6  # times its width, that a band would need to hold its share of normal errors
+_FEW_DEGREES = 3  # of freedom, below which a test at `alpha` could prove next to nothing
 
 
 @check(
@@ -17,6 +22,9 @@ def interval_coverage(
 
     The labels must fall outside it `misses` times as often as they should, and beyond chance. Bands that hold more
     than they state are not flagged: they cost pinball loss, and mislead nobody about the risk.
+
+    One shock to every series can make a band miss at one cutoff. There it is a warning only if the band would have to
+    be 1.6 times as wide. With two or three cutoffs, such a band's 95% interval is proof enough.
     """
     evidence = case.evidence
     if len(evidence.quantiles) < 2:
@@ -29,16 +37,12 @@ def interval_coverage(
         )
     figures = case.partitions[case.partition].by_point.items()
     bands = {point.value: figure for (name, point), figure in figures if name == "coverage"}
-    narrow = [
-        level
-        for level, held in bands.items()
-        if 1 - held.value >= misses * (1 - level) and held.high < level and held.p_below(level) < alpha / len(bands)
-    ]
+    narrow = [level for level, held in bands.items() if _is_narrow(level, held, misses, alpha / len(bands))]
     if not narrow:
         return Passed()
     level = max(narrow, key=lambda level: level - bands[level].value)
     held = bands[level]
-    return Flag(
+    flag = Flag(
         say(
             "The {level:pct} band holds {share:pct} of the labels ({low:pct} to {high:pct}).",
             level=level,
@@ -50,3 +54,16 @@ def interval_coverage(
         say("Widen the bands with the errors of earlier cutoffs, as conformal prediction does."),
         chart="coverage",
     )
+    if evidence.has_one_cutoff and not any(_is_far_too_narrow(level, bands[level]) for level in narrow):
+        return as_one_shock(flag, word("The bands were too narrow at this cutoff"))
+    return flag
+
+
+def _is_narrow(level: float, held: IntervalEstimate, misses: float, alpha: float) -> bool:
+    if not (1 - held.value >= misses * (1 - level) and held.high < level):
+        return False
+    return held.p_below(level) < alpha or (held.df < _FEW_DEGREES and _is_far_too_narrow(level, held))
+
+
+def _is_far_too_narrow(level: float, held: IntervalEstimate) -> bool:
+    return NORMAL.inv_cdf(0.5 + level / 2) > _FAR_TOO_NARROW * NORMAL.inv_cdf(0.5 + held.value / 2)
