@@ -20,9 +20,9 @@ def best_cut(truths, scores):
     return cuts[(precision * recall / np.maximum(precision + recall, 1e-12))[:-1].argmax()]
 
 
-def best_on_grid(truths, scores):
-    flags = scores >= GRID[:, None]
-    return GRID[((flags * truths).sum(axis=1) / (flags.sum(axis=1) + truths.sum())).argmax()]
+def best_on_grid(truths, scores, grid=GRID):
+    flags = scores >= grid[:, None]
+    return grid[((flags * truths).sum(axis=1) / (flags.sum(axis=1) + truths.sum())).argmax()]
 
 
 def thresholds(search, truths, scores):

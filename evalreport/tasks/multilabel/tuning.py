@@ -1,7 +1,7 @@
 """Pools, over labels, the evidence that a partition's rows chose their thresholds.
 
 Testing each label alone would accuse an honest model more often the more labels it has. Each label gives a likelihood
-ratio instead, whose mean is at most about 1 where its cut is innocent. So is the mean of their product, which grows
+ratio instead, whose mean is near 1 or less where its cut is innocent. So is the mean of their product, which grows
 where most labels were tuned, and of their average, which one blatant label lifts (Vovk and Wang, 2021).
 """
 

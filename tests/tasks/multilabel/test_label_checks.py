@@ -1,8 +1,10 @@
 """Each check of a multilabel audit, on a planted fault and on its honest twin."""
 
+from functools import partial
+
 import numpy as np
 import pytest
-from multilabel_faults import FAULTS, best_cut, best_on_grid
+from multilabel_faults import FAULTS, best_cut, best_on_grid, thresholds
 from specimens.multilabel import matrices
 from support import flagged, outcome
 
@@ -52,6 +54,15 @@ def test_one_label_of_many_at_its_best_by_chance_is_no_finding():
     truths, scores = matrices(2, ROWS, 20)
     cuts = dict.fromkeys(range(20), 0.41) | {0: best_on_grid(truths[1::2, 0], scores[1::2, 0])}
     assert "threshold-on-test" not in flagged(audit(label=truths, proba=scores, partition=PARTITION, threshold=cuts))
+
+
+@pytest.mark.parametrize("chosen_on", ["test", "validation"])
+def test_round_thresholds_from_a_grid_of_twentieths(chosen_on):
+    truths, scores = matrices(3, ROWS, 20)
+    rows = chosen_on == PARTITION
+    cuts = thresholds(partial(best_on_grid, grid=np.arange(1, 20) / 20), truths[rows], scores[rows])
+    result = audit(label=truths, proba=scores, partition=PARTITION, threshold=cuts)
+    assert ("threshold-on-test" in flagged(result)) == (chosen_on == "test")
 
 
 def test_hamming_accuracy_alone_on_sparse_labels():

@@ -105,7 +105,8 @@ class Tuning:
     def likelihood_ratio(self, partition: str) -> float:
         """How much likelier the cut is if that partition chose it than under all innocent explanations together.
 
-        Its mean is at most about 1 under each of them, so the ratios of many cuts may be multiplied or averaged.
+        Its mean is near 1 or less under each of them, so the ratios of many cuts may be multiplied or averaged. Among
+        many cuts a very round one is no likelier to be a policy: every fifth point of a grid of hundredths is one.
         """
         own = self.searches(partition)
         as_score = 0.0
@@ -113,7 +114,7 @@ class Tuning:
             as_score = 1 / own.coincidence
         if not own.hits:
             return as_score
-        innocent = self._by_hand(partition) + self.rival_support(partition) + own.support_elsewhere()
+        innocent = min(self._by_hand(partition), _ROUND) + self.rival_support(partition) + own.support_elsewhere()
         return max(as_score, own.support / innocent)
 
     def on(self, partition: str, sharers: Sequence["Tuning"] = ()) -> Match | None:
