@@ -126,3 +126,13 @@ def test_ids_match_however_their_accents_are_stored():
 def test_a_feed_that_cannot_be_joined_says_why(labels, words):
     with pytest.raises(InputError, match=words):
         audit(LOG, labels=labels, id="id")
+
+
+@pytest.mark.parametrize("options", [{}, {"default_label": 0}])
+def test_a_file_of_train_rows_keeps_its_own_labels(options):
+    train = table(seed=1, rows=300, partitions=["train"]).drop("partition").with_row_index("id", 1_000)
+    whole = audit({"train": train, "test": TRUTH.drop("at")}, id="id")
+    joined = audit({"train": train, "test": LOG.drop("at")}, labels=LABELS, id="id", **options)
+    assert values(joined, partition="train") == close(values(whole, partition="train"))
+    assert values(joined) == close(values(whole))
+    assert joined.rows.unmatched_predictions == 0

@@ -1,6 +1,6 @@
 """The tables of predictions, with whatever the options join to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -8,6 +8,7 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError
 from evalreport.core.messages import Text, say
 from evalreport.core.roles import FOLD, ID, LABEL, MODEL, PARTITION, REPEAT, TIME, Role
+from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.joins.feed import feed_roles
 from evalreport.ingest.joins.labels import LabelJoin
@@ -16,7 +17,7 @@ from evalreport.ingest.profiling.faults import CellLocator
 from evalreport.ingest.profiling.parsing import parse_blocks
 from evalreport.ingest.profiling.profile import ParsedBlock, TableProfile
 from evalreport.ingest.schema.detection import stated_outcomes
-from evalreport.ingest.sources.tables import Tables
+from evalreport.ingest.sources.tables import OpenTable, Tables
 
 
 class JoinedTables:
@@ -24,7 +25,7 @@ class JoinedTables:
 
     def __init__(self, tables: Tables, all_models: Tables, feed: Tables, roles: Roles, config: Config) -> None:
         """`tables` are `all_models`, less the rows of any model that is not under review. `feed` may be empty."""
-        self._tables, self._feed, self._config = tables, feed, config
+        self._tables, self._feed, self._roles, self._config = tables, feed, roles, config
         self._own_roles = roles.only(role for role in roles.columns if role.kind != LABEL or not feed)
         self._pairing = self._paired(all_models, roles)
         self.labels = self._read_feed() if feed else None
@@ -37,12 +38,20 @@ class JoinedTables:
 
     def own_blocks(self) -> Iterator[ParsedBlock]:
         """The predictions, with nothing joined to them."""
-        return self._parse(self._tables, self._own_roles)
+        for opened in self._tables:
+            yield from self._parse([opened], self._roles if self._keeps_its_labels(opened) else self._own_roles)
+
+    def _keeps_its_labels(self, opened: OpenTable) -> bool:
+        """A file of train or validation rows that comes with its labels needs none from the feed."""
+        if opened.source.partition in (None, "test"):
+            return False
+        label = column_key(self._roles.columns[Role(LABEL)])
+        return any(column_key(name) == label and cells.count() for name, cells in opened.heads())
 
     def feed_blocks(self) -> Iterator[ParsedBlock]:
         yield from self.labels.locator.blocks() if self.labels else ()
 
-    def _parse(self, tables: Tables, roles: Roles) -> Iterator[ParsedBlock]:
+    def _parse(self, tables: Iterable[OpenTable], roles: Roles) -> Iterator[ParsedBlock]:
         for opened in tables:
             yield from parse_blocks(opened.source, opened.table, roles, self._config, stated_outcomes(self._config))
 
@@ -80,7 +89,7 @@ class JoinedTables:
         try:
             yield
         except InputError as error:
-            if not (self.labels and self.labels.rows) or profile.unmatched < profile.rows:
+            if not (self.labels and self.labels.rows) or profile.matched:
                 raise
             raise InputError(
                 f"{error}\nNo id in column {self.roles.columns[Role(ID)]!r} has a label in {self._feed.name}. "

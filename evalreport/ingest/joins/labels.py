@@ -75,21 +75,24 @@ class LabelJoin:
         return undated is None
 
     def labelled(self, blocks: Iterable[ParsedBlock], roles: Roles) -> Iterator[ParsedBlock]:
-        """The blocks of predictions, with their labels. A row whose id is not listed has the default, or else none."""
+        """The blocks of predictions, with their labels. Those that have their own keep them."""
         predictions = LocalReader(blocks, roles)
         found = self._found(predictions)
-        faults = id_faults(self.locator.blocks(), self._tally.disputed, self._dispute)
-        for number, block in enumerate(predictions.last_pass()):
-            cells, unmatched = (
-                np.where(block.array(_ID) == NO_KEY, self._cells.empty, self._cells.default),
-                block.length,
-            )
-            for part in found.pop(number, []):
-                cells[part.handle["place"]] = part.handle["label"]
-                unmatched -= part.rows
-            labels = {_LABEL: self._cells.column(cells)}
-            added = profile_of(labels) + TableProfile(unmatched=unmatched, faults=() if number else tuple(faults))
-            yield replace(block, columns=block.columns | labels, profile=block.profile + added)
+        faults = TableProfile(faults=tuple(id_faults(self.locator.blocks(), self._tally.disputed, self._dispute)))
+        for number, own in enumerate(predictions.last_pass()):
+            parts = found.pop(number, [])
+            block = own if _LABEL in own.columns else self._with_labels(own, parts)
+            yield block if number else replace(block, profile=block.profile + faults)
+
+    def _with_labels(self, block: ParsedBlock, found: Sequence[Part]) -> ParsedBlock:
+        """A row whose id is not listed has the default, or else none."""
+        cells = np.where(block.array(_ID) == NO_KEY, self._cells.empty, self._cells.default)
+        for part in found:
+            cells[part.handle["place"]] = part.handle["label"]
+        labels = {_LABEL: self._cells.column(cells)}
+        matched = sum(part.rows for part in found)
+        added = profile_of(labels) + TableProfile(matched=matched, unmatched=block.length - matched)
+        return replace(block, columns=block.columns | labels, profile=block.profile + added)
 
     def _found(self, predictions: LocalReader) -> dict[int, list[Part]]:
         """For each block of predictions by its number: the `place` of each row that has a label, and the `label`."""

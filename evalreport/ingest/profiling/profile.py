@@ -32,12 +32,14 @@ class TableProfile:
 
     rows: int = 0
     words: dict[Role, Counter[str]] = field(default_factory=dict)  # the rows with each value, of cells read as words
+    footnotes: Counter[str] = field(default_factory=Counter)  # the labels of rows with no output, which `words` lacks
     extents: dict[Role, Extent] = field(default_factory=dict)  # of cells read as plain numbers
     dates: dict[Role, Extent] = field(default_factory=dict)  # of times that are written as dates, in seconds
     not_digit_dates: frozenset[Role] = frozenset()  # times with a plain number that is not a date like 20240131
     float32: frozenset[Role] = frozenset()  # numbers that are stored in single precision
     repairs: Repairs = field(default_factory=Repairs)
-    unmatched: int = 0  # the rows whose id the table of labels lacks
+    matched: int = 0  # the rows that found their label in the table of labels
+    unmatched: int = 0  # those whose id it lacks
     numeric_labels: int = 0  # the labels that were read as numbers, and are not empty
     without_label_column: int = 0  # the rows of tables that lack it
     faults: tuple[Fault, ...] = ()
@@ -46,11 +48,13 @@ class TableProfile:
         return TableProfile(
             rows=self.rows + other.rows,
             words=merge(self.words, other.words),
+            footnotes=self.footnotes + other.footnotes,
             extents=merge(self.extents, other.extents),
             dates=merge(self.dates, other.dates),
             not_digit_dates=self.not_digit_dates | other.not_digit_dates,
             float32=self.float32 | other.float32,
             repairs=self.repairs + other.repairs,
+            matched=self.matched + other.matched,
             unmatched=self.unmatched + other.unmatched,
             numeric_labels=self.numeric_labels + other.numeric_labels,
             without_label_column=self.without_label_column + other.without_label_column,

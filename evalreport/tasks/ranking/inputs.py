@@ -119,7 +119,7 @@ class RankingInputs(TaskInputs):
     def _missed(self) -> Missed:
         if not (self.table.unasked_labels and self.table.roles.id_scope):
             return Missed()
-        if self.table.profile.unmatched == self.table.profile.rows and not self.table.config.time:
+        if not (self.table.profile.matched or self.table.config.time):
             raise InputError(
                 f"{self.table.name}: none of its pairs of a group and an item is in --labels. Check that both tables "
                 "spell them alike."

@@ -312,3 +312,15 @@ def test_a_report_counts_a_slices_groups_and_asks_for_no_protected_ones(tmp_path
     groups = result.figure("groups", slice={"odd": "1"}).value
     assert f"<td>{groups:.0f}</td>" in (tmp_path / "r.html").read_text()
     assert "Fairness was not assessed. " in result.answers[2].seen["text"]
+
+
+def test_train_interactions_give_popularity_beside_a_run_and_its_judgements():
+    users = np.repeat(np.arange(40), 3)
+    run = pl.DataFrame({"user": users, "item": np.tile([1, 2, 3], 40), "score": np.tile([0.9, 0.5, 0.1], 40)})
+    judgements = pl.DataFrame({"user": np.arange(40), "item": 3, "relevance": 1})
+    train = pl.DataFrame({"user": np.arange(100, 140), "item": 3, "relevance": 1})
+    result = audit({"train": train, "test": run}, labels=judgements)
+    assert result.figure("mrr", model="baseline:popularity").value == 1
+    assert result.figure("mrr").value == pytest.approx(1 / 3)
+    with pytest.raises(InputError, match="spell them alike"):
+        audit({"train": train, "test": run}, labels=judgements.with_columns(item=9))

@@ -1,7 +1,11 @@
-from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, Topic, check
+from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, Skipped, Topic, check
 from evalreport.core.messages import say, word
 from evalreport.tasks.ranking.checks import NEEDS_ITEMS, NEEDS_TRAIN_ROWS, RankingContext
 from evalreport.tasks.ranking.readings import against_popularity
+
+_NEEDS_RELEVANT_ROWS = Skipped(
+    say("No train row is relevant. Give those rows the label’s column too."), word("the train rows’ relevance")
+)
 
 
 @check(
@@ -20,7 +24,7 @@ def popularity_suffices(case: RankingContext, *, margin: float = 0.02) -> CheckR
         return NEEDS_TRAIN_ROWS
     popularity, ndcg = case.evaluator.test_baselines.get("popularity"), case.figure("ndcg_at_k")
     if not popularity:
-        return NEEDS_ITEMS
+        return _NEEDS_RELEVANT_ROWS if case.evaluator.table.has("item") else NEEDS_ITEMS
     if not ndcg.error >= 0:
         return NEEDS_MORE_ROWS
     gain = case.evaluator.gain_over(popularity, "ndcg_at_k", margin)
