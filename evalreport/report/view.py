@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from evalreport.core import limits
 from evalreport.core.messages import Text, amount, printable, shortened, word
 from evalreport.core.result import Alternative, Axis, CheckResult, Figure, Metric, Point, Result, Series, Threshold
+from evalreport.core.roles import FEATURE, ID, LABEL, OUTPUT_KINDS, ROW_KINDS, SLICE
 from evalreport.report.assets import language
 from evalreport.report.blocks import RichText, small, spaced
 
@@ -266,7 +267,7 @@ class View:
 
     def columns_by_role(self, most: int) -> str:
         """Each role once, with its columns. Only the first `most` columns are named."""
-        roles = self.result.data.roles
+        roles = _without_stand_ins(self.result.data.roles)
         columns: dict[str, list[str]] = {}
         for role, column in roles[:most]:
             columns.setdefault(role, []).append(name_cell(column))
@@ -322,3 +323,10 @@ def truncated(text: str, most: int, within_word: bool = False) -> str:
 def name_cell(name: str) -> str:
     """One of the user's names, cut to what a table's cell can hold."""
     return shortened(name, 140)
+
+
+def _without_stand_ins(roles: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """A column with one of a task's own roles may also serve as its label or id, which would only puzzle a reader."""
+    shared = {kind.name for kind in (*ROW_KINDS, *OUTPUT_KINDS, SLICE, FEATURE)}
+    own = {column for role, column in roles if role.partition(":")[0] not in shared}
+    return [(role, column) for role, column in roles if not (role in (LABEL.name, ID.name) and column in own)]

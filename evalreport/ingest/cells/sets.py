@@ -51,11 +51,20 @@ def is_one_set(cell: str) -> bool:
 def items_of(cell: str, separator: str) -> list[str]:
     """A cell's items in their order. The separator is that of cells without brackets."""
     if not (listed := _BRACKETED.fullmatch(cell)):
-        return [item for part in cell.split(separator) if (item := _tidied(part))]
+        return _parted(cell, separator)
     text = listed["items"] or ""
     if re.fullmatch(r"[-\d.\s]*", text):  # NumPy prints numbers with only spaces between them
         return text.split()
     return [item for found in _ITEM.findall(text) if (item := _listed_item(found))]
+
+
+def items_among_plain_cells(cell: str, separator: str) -> list[str]:
+    """The same in a column that is not all lists, where round brackets are part of a name such as `(no genre)`."""
+    return _parted(cell, separator) if re.match(r"""\s*\(\s*[^\s'")\d]""", cell) else items_of(cell, separator)
+
+
+def _parted(cell: str, separator: str) -> list[str]:
+    return [item for part in cell.split(separator) if (item := _tidied(part))]
 
 
 # A few labels recur in many cells.

@@ -99,6 +99,7 @@ class _BlockParser:
         self.block, self.config, self.outcomes, self.decimal = block, config, outcomes, decimal
         self.empty = ParsedBlock(source, block.start, block.kept, {}, TableProfile())
         self.words: dict[Role, Counter[str]] = {}
+        self.footnotes = Counter[str]()
         self.extents: dict[Role, Extent] = {}
         self.dates: dict[Role, Extent] = {}
         self.not_digit_dates: set[Role] = set()
@@ -115,6 +116,7 @@ class _BlockParser:
         profile = TableProfile(
             rows=self.block.frame.height,
             words=self.words,
+            footnotes=self.footnotes,
             extents=self.extents,
             dates=self.dates,
             not_digit_dates=frozenset(self.not_digit_dates),
@@ -131,7 +133,8 @@ class _BlockParser:
         frame = self.block.frame
         if outputs and all(frame[name].has_nulls() for name in outputs):
             no_output = frame.select(pl.all_horizontal(pl.col(*outputs).is_null())).to_series().to_numpy()
-            self.words[Role(LABEL)].subtract(Words.of(labels.codes[no_output], labels.values).counter())
+            self.footnotes = Words.of(labels.codes[no_output], labels.values).counter()
+            self.words[Role(LABEL)].subtract(self.footnotes)
 
     def _column(self, lookup: ColumnLookup, cells: pl.Series) -> Array | Words:
         role = lookup.role

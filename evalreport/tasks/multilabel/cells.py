@@ -9,7 +9,14 @@ from itertools import islice
 from evalreport.core.errors import InputError, quoted, refuse
 from evalreport.core.roles import LABEL, PREDICTION, Role
 from evalreport.ingest.cells.names import MISSING_WORDS, class_key
-from evalreport.ingest.cells.sets import are_indicators, is_bracketed, is_one, items_of, separator_of
+from evalreport.ingest.cells.sets import (
+    are_indicators,
+    is_bracketed,
+    is_one,
+    items_among_plain_cells,
+    items_of,
+    separator_of,
+)
 from evalreport.ingest.profiling.profiled import ProfiledTable
 from evalreport.tasks.multilabel.columns import NO, TAG, TAG_PREDICTION, YES
 
@@ -37,6 +44,8 @@ class Cells:
         stand_ins = {Role(LABEL) if one.kind == TAG else Role(PREDICTION, one.model) for one in self.flag_roles}
         self.set_roles = [role for role in roles.of(LABEL, PREDICTION) if role not in stand_ins]  # of whole sets
         self._words = {role: table.words(role) for role in (*self.set_roles, *self.flag_roles)}
+        if {Role(LABEL), Role(PREDICTION)} <= set(self.set_roles):
+            self._words[Role(LABEL)] += self._labels_beside_empty_sets()
         self._refuse_odd_cells()
         known = {
             cell
@@ -46,6 +55,22 @@ class Cells:
         }
         # A number for each distinct cell that is no missing value.
         self.codes = {cell: code for code, cell in enumerate(sorted(known))}
+
+    def _labels_beside_empty_sets(self) -> Counter[str]:
+        """An empty prediction is a set too. Only a cell that comes once and has no known label is a footnote."""
+        cells = self._table.profile.footnotes
+        if not cells:
+            return cells
+        separator = self.separator or "|"
+        sample = [*commonest_cells(self._table, self.set_roles), *(cell for cell, rows in cells.items() if rows > 1)]
+        known = {class_key(item) for cell in sample for item in items_of(cell, separator)}
+        return Counter(
+            {
+                cell: rows
+                for cell, rows in cells.items()
+                if is_bracketed(cell) or known.intersection(map(class_key, items_of(cell, separator))) or rows > 1
+            }
+        )
 
     def _refuse_odd_cells(self) -> None:
         table = self._table
@@ -61,9 +86,8 @@ class Cells:
     def separator(self) -> str | None:
         """What parts the labels in cells without brackets. Names have spaces too, so those are asked about."""
         table = self._table
-        sample = [
-            cell for cell in commonest_cells(table, self.set_roles) if cell in self.codes and not is_bracketed(cell)
-        ]
+        cells = commonest_cells(table, self.set_roles)
+        sample = [cell for cell in cells if not (_is_among(cell, _MISSING_SET) or is_bracketed(cell))]
         present = (mark for mark in "|;," if any(mark in cell for cell in sample))
         separator = separator_of(sample) or next(present, None)
         if separator == " " and not table.config.task:
@@ -80,7 +104,8 @@ class Cells:
         separator, found = self.separator or "|", {}
         for role in self.set_roles:
             cells = [cell for cell in self._words[role] if cell in self.codes]
-            lists = [[] if _is_among(cell, _EMPTY_SET) else items_of(cell, separator) for cell in cells]
+            split = items_of if self._has_brackets(role) else items_among_plain_cells
+            lists = [[] if _is_among(cell, _EMPTY_SET) else split(cell, separator) for cell in cells]
             if are_indicators([items for cell, items in zip(cells, lists, strict=True) if items or is_bracketed(cell)]):
                 lists = [[str(place) for place, item in enumerate(flags) if is_one(item)] for flags in lists]
             found[role] = dict(zip(cells, lists, strict=True))

@@ -178,3 +178,18 @@ def test_columns_for_each_label_may_end_in_totals_or_have_decimal_commas(tmp_pat
 def test_a_set_may_be_longer_than_a_name_may_be():
     cells = ["|".join(f"label number {code}" for code in range(size)) for size in (1, 2, 3, 100)]
     assert len(audit({"y_true": cells, "y_pred": cells[::-1]}, task="multilabel").data.classes) == 100
+
+
+def test_a_set_that_only_comes_beside_an_empty_prediction_is_kept_and_a_footnote_is_not(tmp_path):
+    rows = ["a|b,a", "a,a", "b|c,b|c", "c,b"] * 10 + ["a|c,", "d,", "d,", "Source: the editors,"]
+    (tmp_path / "sets.csv").write_text("\n".join(["y_true,y_pred", *rows]))
+    result = audit(tmp_path / "sets.csv", task="multilabel")
+    assert (result.rows.used, sorted(result.data.classes)) == (43, list("abcd"))
+    assert result.figure("recall_micro").value == close(40 / 64)
+
+
+def test_round_brackets_are_part_of_a_name_among_plain_cells():
+    truths = ["(no genre)", "a|b", "a", "b|(no genre)", "a|(no genre)"] * 10
+    scores = {f"prob_{name}": np.linspace(0.1, 0.9, 50) for name in ("a", "b", "(no genre)")}
+    result = audit(pl.DataFrame({"y_true": truths} | scores), task="multilabel")
+    assert result.figure("support", class_="(no genre)").value == 30

@@ -24,8 +24,8 @@ def labels_never_predicted(case: MultilabelContext, *, events: float = 30) -> Ch
     unused.sort(key=lambda code: -rows[code])
     return Flag(
         say(
-            "No row is predicted {count:int} of the {labels:int} labels: {names}. They make up {share:pct} of the "
-            "labels that rows have.",
+            "Labels that are predicted for no row: {count:int} of {labels:int} ({names}). They make up {share:pct} of "
+            "the labels that rows have.",
             count=len(unused),
             labels=len(rows),
             names=some([case.classes[code] for code in unused]),
