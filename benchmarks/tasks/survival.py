@@ -1,6 +1,6 @@
 """Measures a survival audit: how often its intervals cover, its checks fire, and honest models are accused.
 
-python benchmarks/tasks/survival.py [coverage|faults|honest] [TABLES]
+python benchmarks/tasks/survival.py [coverage|faults|honest|fresh] [TABLES]
 """
 
 import sys
@@ -60,6 +60,18 @@ STUDIES = {
     "transplant": Study("survival", "futime", "event == 'ltx'", 180, "age abo year"),
     "whas500": Study("scikit-survival", "lenfol", "fstat", 730, "age bmi chf diasbp gender hr"),
     "aids": Study("scikit-survival", "time", "censor", 250, "age cd4 karnof tx"),
+}
+# These had no part in setting any rule.
+FRESH_STUDIES = {
+    "veteran": Study("survival", "time", "status == 1", 90, "karno age celltype trt"),
+    "cancer": Study("survival", "time", "status == 2", 365, "age sex"),
+    "retinopathy": Study("survival", "futime", "status == 1", 36, "trt risk age"),
+    "myeloid": Study("survival", "futime", "death == 1", 730, "trt sex"),
+    "std": Study("KMsurv", "time", "rinfct == 1", 365, "age yschool npartner iinfct"),
+    "bfeed": Study("KMsurv", "duration", "delta == 1", 16, "race poverty smoke yschool"),
+    "pneumon": Study("KMsurv", "chldage", "hospital == 1", 6, "mthage smoke nsibs wmonth education"),
+    "Rossi": Study("carData", "week", "arrest == 1", 40, "fin age prio wexp"),
+    "melanoma": Study("boot", "time", "status == 1", 1461, "sex age thickness ulcer"),
 }
 
 
@@ -163,10 +175,10 @@ def boosted_hazards(x, y, is_train, at, periods=4):
     return 1 - model.predict_proba(design)[:, 0].reshape(-1, periods).prod(axis=1)
 
 
-def honest(runs):
+def honest(runs, studies=STUDIES):
     """Each model is fitted on a random half of a study, and audited on the other."""
     rng, totals = np.random.default_rng(0), Counter()
-    for name, study in STUDIES.items():
+    for name, study in studies.items():
         x, y = rows_of(name, study)
         for model in (cox, weibull, forest, boosted_hazards):
             raised = Counter()
@@ -180,7 +192,11 @@ def honest(runs):
     print(dict(totals))
 
 
+def fresh(runs):
+    honest(runs, FRESH_STUDIES)
+
+
 if __name__ == "__main__":
-    for part, usual in ((coverage, 1_000), (faults, 100), (honest, 10)):
+    for part, usual in ((coverage, 1_000), (faults, 100), (honest, 10), (fresh, 10)):
         if sys.argv[1:2] in ([], [part.__name__]):
             part(int(sys.argv[2]) if sys.argv[2:] else usual)

@@ -182,6 +182,10 @@ class AuditOptions(TypedDict, total=False):
     """The last date that the model saw. `time` is the date forecast."""
     horizon: Column | None
     """How many steps ahead a row is forecast, from 1."""
+    single_cutoff: Name | None
+    """The last date that the model saw, where all forecasts were made at once."""
+    single_horizon: Number | None
+    """How many steps ahead every row is forecast, where the cutoff moves with the date."""
     season: Number | None
     """The steps in a season, for the seasonal baseline and MASE. Default: 1."""
     quantile: Columns | None

@@ -140,17 +140,24 @@ def _bounded(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None, c
         return IntervalEstimate(estimate)
     low, high = _bounds(estimate, spec, spread)
     if spread.stretch:
-        low, high = _stretched(estimate.value, low, high, spread.stretch)
+        low, high = _stretched(estimate.value, low, high, spread.stretch, spec)
     low, high = min(max(low, spec.low), estimate.value), max(min(high, spec.high), estimate.value)
     df = spread.df if clustered else math.inf
     return IntervalEstimate(estimate, low, high, math.sqrt(spread.variance), df, spread.design_effect)
 
 
-def _stretched(value: float, low: float, high: float, stretch: float) -> tuple[float, float]:
+def _stretched(value: float, low: float, high: float, stretch: float, spec: MetricSpec) -> tuple[float, float]:
     """Lengthens the arm on the side of the stretch. The other is shortened a little, to keep the whole at 95%."""
+
+    def moved(end: float, factor: float, limit: float) -> float:
+        """An arm that points at a limit of the metric grows on the log scale, and so never reaches it."""
+        if factor > 1 and math.isfinite(limit) and value != limit and 0 < (left := (end - limit) / (value - limit)) < 1:
+            return limit + (value - limit) * left**factor
+        return value + factor * (end - value)
+
     longer, shorter = 1 + abs(stretch), 1 / (1 + _SHORTENING * abs(stretch))
     down, up = (shorter, longer) if stretch > 0 else (longer, shorter)
-    return value - down * (value - low), value + up * (high - value)
+    return moved(low, down, spec.low), moved(high, up, spec.high)
 
 
 def _spread(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None) -> _Spread | None:

@@ -106,7 +106,7 @@ def backtest_variance(sums: WindowSums, row_squares: float, series: int, between
 
     # A calm spell makes both a loss and its variance look small. So, as in the Cornish-Fisher expansion, the interval
     # leans to the side of the skew, by less the more waves there are.
-    stretch = _row_skew(sums, row_squares) / math.sqrt(len(waves))
+    stretch = _row_skew(sums, row_squares) / math.sqrt(max(len(waves), _LEAST_WAVES_OF_A_SAMPLE))
     if between is None:
         return Variance(of_time, len(waves), stretch=_STRETCH_OF_FIXED_SERIES * stretch)
 

@@ -81,3 +81,10 @@ def test_a_bands_coverage_allows_for_a_shared_shock_that_the_windows_do_not_show
     is_held = np.random.default_rng(0).random((30, 6)) < 0.8
     found = interval_of_mean(is_held.astype(float), MetricSpec("coverage", 0, "labels"))
     assert found.value - found.low > 1.5 * (found.high - found.value)
+
+
+def test_a_long_lower_arm_of_a_loss_stays_above_zero():
+    losses = np.array([1.0, 3.0, 2.5]) * np.ones((12, 1))
+    losses[0, 0] = -15  # as a ratio's influences may be, they are skewed downwards
+    found = interval_of_mean(losses, loss("relative MAE", "predictions"))
+    assert 0 < found.low < found.value / 10

@@ -9,6 +9,7 @@ from evalreport.report.view import View
 from evalreport.tasks.forecast.baselines import TITLES
 
 _MOST_TICKS = 8
+_LOWEST_SKILL = -1.0
 
 
 def _line(figures: Mapping[float, Metric], label: str | None = None, style: int = 0) -> Layer:
@@ -56,7 +57,10 @@ def skill_chart(view: View) -> dict[str, Plot]:
     )
     horizons = list(skills)
     layers = [_line(skills), _band(skills), Layer("line", [horizons[0], horizons[-1]], [0, 0], style=REFERENCE)]
-    y = Axis(view.title_of("skill"), percent=True)
+    # A band from few cutoffs may reach far down, and would flatten the line.
+    lowest = min(_LOWEST_SKILL, *(one.value or 0 for one in skills.values()))
+    is_cut_off = any((one.low or 0) < lowest for one in skills.values())
+    y = Axis(view.title_of("skill"), (lowest, 1) if is_cut_off else None, percent=True)
     return {"skill": Plot(_("Skill by horizon"), caption, _horizon_axis(view, horizons), y, layers)}
 
 

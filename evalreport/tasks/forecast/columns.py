@@ -17,7 +17,13 @@ from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.layouts import LONE_NAMES, OTHER_PREDICTIONS, is_familiar
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import given_options
-from evalreport.tasks.forecast.names import is_named_as_covariate, is_named_as_model, level_after, level_in
+from evalreport.tasks.forecast.names import (
+    PROPHET_LEVELS,
+    is_named_as_covariate,
+    is_named_as_model,
+    level_after,
+    level_in,
+)
 from evalreport.tasks.forecast.options import ForecastOptions, level_of
 from evalreport.tasks.regression.options import RegressionOptions
 
@@ -38,22 +44,35 @@ _LEAST_FOR_A_COUNTER = 10
 
 
 def is_backtest(heads: Mapping[str, pl.Series], config: Config) -> bool:
-    """Whether the user says so, or the table has the columns `ds` and `cutoff` and no option of another task."""
+    """Whether the user says so, or the table is one that forecasting libraries write and no option says otherwise."""
     if config.task or given_options(config, [ForecastOptions]):
         return True
-    if not {"ds", "cutoff"} <= set(map(column_key, heads)):
+    if not ({"ds", "cutoff"} <= set(map(column_key, heads)) or _is_holdout(heads, config)):
         return False
     others = {group for task in tasks().values() for group in task.options} - {RegressionOptions}
     return not (config.score or config.proba or given_options(config, others))
 
 
+def _is_holdout(heads: Mapping[str, pl.Series], config: Config) -> bool:
+    """Whether it is Prophet's or statsforecast's forecast with the labels added, which has no column of cutoffs.
+
+    With --entity or --time the user has already said how a regression's rows hang together.
+    """
+    cells = {column_key(name): head for name, head in heads.items()}
+    if not {"ds", "y"} <= cells.keys() or config.entity or config.time or cells["y"].n_unique() <= 2:
+        return False
+    has_series = "unique_id" in cells and 2 * cells["unique_id"].n_unique() <= len(cells["unique_id"])
+    return PROPHET_LEVELS.keys() <= cells.keys() or (has_series and any(map(is_named_as_model, heads)))
+
+
 def with_forecast_roles(heads: Mapping[str, pl.Series], config: Config, roles: Roles) -> Roles:
     """The stated roles, with the dates, the series, the models and their quantiles that the names show."""
     roles = replace(roles, history_kinds=(LABEL, TIME, SERIES))
+    is_timed = config.of(ForecastOptions).has_single_timing
     for kind, names in _USUAL_NAMES.items():
-        if not (kind == CUTOFF and roles.has(HORIZON)):
+        if not (kind == CUTOFF and (is_timed or roles.has(HORIZON))):
             roles = _with_first(roles, kind, names, heads)
-    if not roles.has(CUTOFF):
+    if not (is_timed or roles.has(CUTOFF)):
         roles = _with_first(roles, HORIZON, _HORIZON_NAMES, heads)
 
     stated = {Role(QUANTILE, 0, index): name for index, name in enumerate(config.of(ForecastOptions).quantile.values())}

@@ -1,6 +1,9 @@
 """How a forecast's audit recognises its table, and binds its models' quantiles."""
 
+import datetime as dt
+import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -8,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from evalreport.core.config import Config
-from evalreport.core.errors import refuse
+from evalreport.core.errors import InputError, refuse
 from evalreport.core.messages import Text, say, some
 from evalreport.core.roles import ENTITY, FOLD, PREDICTION, TIME, Role
 from evalreport.data.binding import Binding
@@ -33,17 +36,22 @@ class ForecastBinding(Binding):
     quantiles: list[Quantiles]  # by model
     season: int
     dated: bool
+    single_timing: dict[str, float]  # the cutoff or the horizon of every row, where no column has it
 
     required = (TIME,)
     period_key = "cutoff"  # periods of the dates forecast would differ in their horizons
 
     def history_rows(self, columns: Columns) -> Array:
         """A fitted value has no cutoff, and is no forecast."""
+        if self.single_timing:
+            return ~np.isnan(columns["label"])
         keys = [key for key in ("cutoff", "horizon", *(model.prediction for model in self.models)) if key in columns]
         return np.any([np.isnan(columns[key or ""]) for key in keys], axis=0) & ~np.isnan(columns["label"])
 
     def derived(self, columns: Columns) -> Columns:
-        return {"series": np.zeros(len(columns["label"]), np.int64)} | columns
+        rows = len(columns["label"])
+        timing = {key: np.full(rows, value) for key, value in self.single_timing.items()}
+        return {"series": np.zeros(rows, np.int64)} | timing | columns
 
     def joined(self, partitions: dict[str, Dataset], history: Dataset | None) -> dict[str, Dataset]:
         return with_history(partitions, history, self.season, self.dated, self.table) if partitions else partitions
@@ -82,7 +90,20 @@ class ForecastInputs(TaskInputs):
             quantiles=[{levels[role]: role.key for role in rising if role.model == one.index} for one in plain.models],
             season=table.config.of(ForecastOptions).season,
             dated=self._is_dated(Role(TIME)),
+            single_timing=self._single_timing(),
         )
+
+    def _single_timing(self) -> dict[str, float]:
+        options = self.table.config.of(ForecastOptions)
+        if options.single_cutoff is None:
+            return {"horizon": float(options.single_horizon)} if options.single_horizon else {}
+        is_dated = self._is_dated(Role(TIME))
+        with suppress(ValueError):
+            cutoff = _seconds(options.single_cutoff) if is_dated else float(options.single_cutoff)
+            if math.isfinite(cutoff):
+                return {"cutoff": cutoff}
+        kind = "dates, so write it like 2024-01-31" if is_dated else "plain numbers, so write it as one"
+        raise InputError(f"--single-cutoff {options.single_cutoff!r}: {self.table.place(Role(TIME))} holds {kind}.")
 
     def _is_dated(self, role: Role) -> bool:
         return decoders.as_times(self.table, role).dated
@@ -91,10 +112,11 @@ class ForecastInputs(TaskInputs):
         table, roles = self.table, self.table.roles
         if not roles.has(TIME):
             yield f"{table.name}: no column is known to hold the date that is forecast. Name it with --time."
-        if not (roles.has(CUTOFF) or roles.has(HORIZON)):
+        if not (roles.has(CUTOFF) or roles.has(HORIZON) or table.config.of(ForecastOptions).has_single_timing):
             yield (
-                f"{table.name}: nothing says when each forecast was made. Pass --cutoff with the last date that the "
-                "model saw, or --horizon with the steps ahead."
+                f"{table.name}: nothing says when each forecast was made. If all were made at once, pass "
+                "--single-cutoff with the last date that the model saw; if each was made one step before its date, "
+                "--single-horizon 1. Otherwise name a column with --cutoff or --horizon, or pass --task regression."
             )
         has_cutoffs = table.profile.dates.get(Role(CUTOFF)) or table.profile.extents.get(Role(CUTOFF))
         if roles.has(TIME) and has_cutoffs and self._is_dated(Role(TIME)) != self._is_dated(Role(CUTOFF)):
@@ -131,3 +153,9 @@ class ForecastInputs(TaskInputs):
         guessed = (column_key(roles.columns[role]) for role in roles.of(QUANTILE) if role in roles.inferred)
         if not PROPHET_LEVELS.keys().isdisjoint(guessed):
             yield say("The band is taken to be Prophet’s default, of 80%. Pass --quantile if it is another.")
+
+
+def _seconds(date: str) -> float:
+    """Since 1970. A time with no zone is in UTC, as a table's are."""
+    moment = dt.datetime.fromisoformat(date)
+    return moment.replace(tzinfo=moment.tzinfo or dt.UTC).timestamp()

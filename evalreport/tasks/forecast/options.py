@@ -23,6 +23,12 @@ class ForecastOptions(Options):
     series: Name | None = option("COL", "Which series a row belongs to.")
     cutoff: Name | None = option("COL", "The last date that the model saw. --time is the date forecast.")
     horizon: Name | None = option("COL", "How many steps ahead a row is forecast, from 1.")
+    single_cutoff: Annotated[str, BeforeValidator(str)] | None = option(
+        "WHEN", "The last date that the model saw, where all forecasts were made at once."
+    )
+    single_horizon: Annotated[int, Field(ge=1, le=1_000_000)] | None = option(
+        "N", "How many steps ahead every row is forecast, where the cutoff moves with the date."
+    )
     season: Annotated[int, Field(ge=1, le=1_000_000)] = option(
         "N", "The steps in a season, for the seasonal baseline and MASE.", 1
     )
@@ -30,7 +36,16 @@ class ForecastOptions(Options):
         "LEVEL=COL", "A quantile of the model under review, as in 0.9=q90.", {}
     )
 
+    @property
+    def has_single_timing(self) -> bool:
+        """Whether an option says when every forecast was made, so that no column does."""
+        return bool(self.single_cutoff or self.single_horizon)
+
     def conflicts(self) -> Iterator[str]:
+        timings = {"cutoff": self.cutoff, "horizon": self.horizon, "single-cutoff": self.single_cutoff}
+        stated = [f"--{name}" for name, value in (timings | {"single-horizon": self.single_horizon}).items() if value]
+        if self.has_single_timing and len(stated) > 1:
+            yield f"{' and '.join(stated)} each say when the forecasts were made. Keep one of them."
         levels = [level_of(text) for text in self.quantile]
         for text, level in zip(self.quantile, levels, strict=True):
             if level is None:

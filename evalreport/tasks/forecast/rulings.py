@@ -43,10 +43,10 @@ def no_skill(case: ForecastContext, *, margin: float, alpha: float) -> CheckRetu
         return NEEDS_HISTORY
     absolute, most = case.figure("relative_mae"), 1 - margin
     if absolute.value < most and absolute.p_below(1) < alpha:
-        return Passed()
+        return _beaten(case, "mae")
     squared = evidence.relative_mse
     if squared.value < most**2 and squared.p_below(1) < alpha:
-        return Passed()
+        return _beaten(case, "rmse")
 
     seen, baseline = _against_baseline(case), TITLES[evidence.baseline]
     has_gain = absolute.value < most or squared.value < most**2
@@ -65,6 +65,10 @@ def no_skill(case: ForecastContext, *, margin: float, alpha: float) -> CheckRetu
         return Flag(seen, why, fix, "info", "series", title=UNPROVEN)
     why = say("These cutoffs are too few to tell it from a rule that repeats an earlier label.")
     return Flag(seen, why, fix, "info", "horizons", title=UNPROVEN)
+
+
+def _beaten(case: ForecastContext, metric: str) -> Passed:
+    return Passed(say("It beats the baseline in {metric:word}.", metric=case.title(metric)))
 
 
 def _against_baseline(case: ForecastContext) -> Text:

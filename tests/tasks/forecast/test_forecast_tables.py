@@ -59,3 +59,46 @@ def test_forecasts_of_dates_to_come_are_pending():
 def test_bad_input_is_refused_with_its_cause(frame, options, advice):
     with pytest.raises(InputError, match=advice):
         audit(frame, **options)
+
+
+def holdout(**design):
+    return backtest(np.random.default_rng(0), **design)
+
+
+@pytest.mark.parametrize("dates", [pl.Date, pl.Int64])
+def test_a_single_cutoff_gives_what_a_column_of_it_does(dates):
+    frame = holdout(cutoffs=1).with_columns(pl.col("ds", "cutoff").cast(dates))
+    result = audit(frame.drop("cutoff"), single_cutoff=frame["cutoff"].max())
+    assert every_figure(result) == close(every_figure(audit(frame)))
+
+
+def test_a_single_horizon_gives_what_a_column_of_cutoffs_does_and_fitted_values_are_history():
+    frame = holdout(horizons=1)
+    fitted = frame.drop("cutoff").with_columns(pl.col("^model.*$").fill_null(pl.col("y")))
+    assert every_figure(audit(fitted, single_horizon=1)) == close(every_figure(audit(frame)))
+
+
+def test_dates_up_to_a_single_cutoff_are_a_leak():
+    frame = holdout(cutoffs=1)
+    result = audit(frame.drop("cutoff"), single_cutoff=frame["ds"].max())
+    assert "time-leak" in {finding.id for finding in result.alarms}
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({}, "--single-cutoff|single_cutoff"),
+        ({"prediction": "model"}, "--single-horizon|single_horizon"),
+        ({"single_cutoff": "last week"}, "like 2024-01-31"),
+        ({"single_cutoff": "2024-01-31", "single_horizon": 1}, "Keep one"),
+    ],
+)
+def test_a_holdout_with_no_cutoff_is_asked_about_and_not_audited_as_a_regression(options, advice):
+    with pytest.raises(InputError, match=advice):
+        audit(holdout(cutoffs=1).drop("cutoff"), **options)
+
+
+@pytest.mark.parametrize("options", [{"task": "regression"}, {"entity": "unique_id"}])
+def test_a_holdout_may_still_be_a_regression(options):
+    frame = holdout(cutoffs=1).drop("cutoff").drop_nulls()
+    assert audit(frame, prediction="model", **options).task == "regression"
