@@ -1,7 +1,7 @@
 """How often each 95% interval covers the truth at 300 rows: uv run benchmarks/intervals.py [SAMPLES [TASK...]]
 
 Each of 20 populations has its own prevalence, strength and noise. Its true figures are those of 400,000 of its rows.
-A sample has 30 or more rows of each class, except in `rare classes` and `rare labels`, which measure the macro averages
+A sample has 30 or more rows of each class, except in `rare classes` and `rare labels`, which measure the averages
 where some have only a few. The truth of an average is that over the classes which it does not leave out.
 """
 
@@ -115,10 +115,12 @@ def population_of(task, population, weighted):
 
 
 def true_average(whole, name, left_out):
-    """A macro average of the population, over the classes that a sample's is."""
-    of_class = "recall" if (name, whole.task) == ("balanced_accuracy", "multiclass") else name.removesuffix("_macro")
-    classes = set(whole.data.classes).difference(left_out)
-    return np.mean([m.value for m in of_test_rows(whole) if m.name == of_class and m.class_ in classes])
+    """An average of the population, over the classes that a sample's is."""
+    of_class = "recall" if (name, whole.task) == ("balanced_accuracy", "multiclass") else name
+    of_class = of_class.removesuffix("_macro").removesuffix("_weighted")
+    classes = sorted(set(whole.data.classes).difference(left_out))
+    values, shares = ([whole.figure(metric, class_=one).value for one in classes] for metric in (of_class, "support"))
+    return np.average(values, weights=shares if name.endswith("_weighted") else None)
 
 
 def has_enough_rows(task, table):
@@ -143,7 +145,7 @@ def hits(job):
         for name, figure in figures(evalreport.audit(table, **options)).items():
             if not task.startswith("rare"):
                 covered[task, name, design].append(figure.low <= truth[name] <= figure.high)
-            elif name.endswith(("_macro", "balanced_accuracy")):
+            elif name.endswith(("_macro", "_weighted", "balanced_accuracy")):
                 true_value = true_average(whole, name, figure.left_out)
                 covered[task, name, design].append(figure.low <= true_value <= figure.high)
     return covered

@@ -17,7 +17,6 @@ _HISTORY = "they draw on the history of earlier runs"
 _OWN_CODE = "they come from code that is not installed here, such as a plugin"
 _RESAVED = "the rows are saved in another way"
 _STREAMED = "a streamed table gives them approximately (figures were held to their error bounds)"
-_MACRO_AVERAGES = ("*_macro", "balanced_accuracy")  # earlier releases gave rare classes too narrow an interval
 # Every release has these checks, so no version number explains a report that lacks one.
 _FIRST_CHECKS = frozenset({
     "accuracy-alone", "claim-mismatch", "class-absent", "class-imbalance", "crossing-roc", "difference-within-noise",
@@ -132,7 +131,7 @@ class Allowances:
         is_of_interval = difference.path[-1:] in (("low",), ("high",), ("p",))
         is_former_baseline = difference.record.get("model", "").startswith(BASELINE) and difference.fresh is None
         names = (difference.record.get("name", ""), *difference.path)  # a figure is a record, or is held under its name
-        patterns = (*_MACRO_AVERAGES, *self._fresh.declaration.revised)
+        patterns = self._fresh.declaration.revised
         return (is_of_interval or is_former_baseline) and any(fnmatch.filter(names, pattern) for pattern in patterns)
 
     @cached_property

@@ -15,6 +15,7 @@ TASK = Task(
     reported=REPORTED,
     uses=USES,
     baseline="majority",
+    revised=("balanced_accuracy",),
     inputs=f"{__name__}.inputs:BinaryInputs",
     evaluator=f"{__name__}.evaluator:BinaryEvaluator",
     sections=f"{__name__}.sections:BinarySections",

@@ -14,6 +14,7 @@ TASK = Task(
     reported=REPORTED,
     uses=USES,
     baseline="majority",
+    revised=("*_macro", "balanced_accuracy"),
     inputs=f"{__name__}.inputs:MulticlassInputs",
     evaluator=f"{__name__}.evaluator:MulticlassEvaluator",
     sections=f"{__name__}.sections:MulticlassSections",

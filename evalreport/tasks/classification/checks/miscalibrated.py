@@ -1,4 +1,3 @@
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -6,9 +5,8 @@ from typing import Any
 from evalreport.checks.check import ALPHA, NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, Skipped, Topic, check
 from evalreport.checks.context import CheckContext
 from evalreport.core.messages import Text, say, word
+from evalreport.stats.calibration.line_tests import is_shifted, is_tilted
 from evalreport.stats.calibration.platt import Recalibration, share_saved
-from evalreport.stats.distributions import p_above_zero
-from evalreport.stats.intervals import IntervalEstimate
 from evalreport.tasks.classification.checks import BROKEN_SCORES, ClassifierContext
 from evalreport.tasks.classification.probabilities import Probabilities
 
@@ -81,19 +79,11 @@ def fault_of(probabilities: Probabilities, slope: float, intercept: float, level
     """What is wrong with the calibration line, given the floors for its two figures and the level of each test."""
     line, subject = probabilities.line(), probabilities.subject
     tilt, shift = line["calibration_slope"], line["calibration_intercept"]
-    if _is_tilted(tilt, slope, level):
+    if is_tilted(tilt, slope, level):
         return Fault(_of_slope(subject, tilt.value), is_too_sure=tilt.value < 1)
-    if abs(shift.value) >= intercept and p_above_zero(abs(shift.value) - intercept / 4, shift.error, shift.df) < level:
+    if is_shifted(shift, intercept, level):
         return Fault(_of_intercept(subject, shift.value))
     return None
-
-
-def _is_tilted(slope: IntervalEstimate, floor: float, level: float) -> bool:
-    """The slope is tested on its logarithm, since the error of a slope that is too low shrinks with it."""
-    distance = abs(math.log(max(slope.value, 1e-9)))
-    return (
-        distance >= floor and p_above_zero(distance - floor / 4, slope.error / max(slope.value, 0.5), slope.df) < level
-    )
 
 
 def _of_slope(subject: Text, slope: float) -> Text:

@@ -1,8 +1,6 @@
-import math
-
 from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed, Skipped
 from evalreport.core.messages import Text, say, word
-from evalreport.stats.distributions import p_above_zero
+from evalreport.stats.calibration.line_tests import is_shifted, is_tilted
 from evalreport.tasks.survival.checks import NEEDS_HORIZON, SurvivalContext
 from evalreport.tasks.survival.readings import expected_and_observed
 
@@ -46,17 +44,14 @@ def miscalibrated(case: SurvivalContext, *, slope: float, intercept: float, gain
 
 def _wrong_level(case: SurvivalContext, floor: float, margin: float, level: float) -> Text | None:
     """`margin` is the share of `floor` that the figure must clear beyond chance."""
-    shift = case.figure("calibration_intercept")
-    if abs(shift.value) >= floor and p_above_zero(abs(shift.value) - margin * floor, shift.error, shift.df) < level:
+    if is_shifted(case.figure("calibration_intercept"), floor, level, margin):
         return expected_and_observed(case.partitions[case.partition])
     return None
 
 
 def _wrong_spread(case: SurvivalContext, floor: float, margin: float, level: float) -> Text | None:
-    """The slope is tested on its logarithm, since the error of a slope that is too low shrinks with it."""
     slope = case.figure("calibration_slope")
-    distance, error = abs(math.log(max(slope.value, 1e-9))), slope.error / max(slope.value, 0.5)
-    if not (distance >= floor and p_above_zero(distance - margin * floor, error, slope.df) < level):
+    if not is_tilted(slope, floor, level, margin):
         return None
     if slope.value < 1:
         return say("The risks are too extreme: the calibration slope is {slope}, and should be 1.", slope=slope.value)
