@@ -64,7 +64,7 @@ class Loader:
         if config.model_column:
             self._reviewed = model_under_review(self._all_models, config.model_column, config)
             self.tables = rows_of_model(self._all_models, config.model_column, self._reviewed)
-        self.label_tables = open_feed(label_sources(config) if labels is None else labels, config)
+        self.label_tables = open_feed(label_sources(config) if labels is None else labels, self.tables, config)
         self._opened = Tables([*self._all_models, *self.label_tables])
         refuse(self._idle_options())
 

@@ -1,7 +1,5 @@
 """Opens the tables of outcomes, and says which of their columns are read."""
 
-from dataclasses import replace
-
 from evalreport.core.config import Config, config_model
 from evalreport.core.errors import InputError, refuse, suggestion
 from evalreport.core.roles import ID, LABEL, NO_COLUMN, TIME, Role
@@ -9,19 +7,23 @@ from evalreport.ingest.cells.names import TWO_CLASS_WORDS, class_key, column_key
 from evalreport.ingest.columns.inference import assign_roles, known_roles
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.sources.source import Source
-from evalreport.ingest.sources.tables import OpenTable, Tables
+from evalreport.ingest.sources.tables import Tables
 
 
-def open_feed(sources: list[Source], config: Config) -> Tables:
-    """A table of nothing but ids lists the positives, if --default-label is a usual negative. It gets their label."""
+def open_feed(sources: list[Source], predictions: Tables, config: Config) -> Tables:
+    """A table of nothing but ids lists the positives, and gets their label.
+
+    That takes a usual negative as --default-label, or a task whose labels are grades, where unlisted means irrelevant.
+    """
     tables = Tables.open(sources, config)
-    default = class_key(config.default_label or "")
-    positive = next((pair.yes for pair in TWO_CLASS_WORDS if pair.no == default), None)
-    keys = {column_key(name or "") for name in (config.id, config.label_time, "")}
-    if not positive or config.label or any(column_key(name) not in keys for name in tables.heads):
+    if not tables or config.label:
         return tables
-    labelled = (replace(each.source, constants=each.source.constants | {"label": positive}) for each in tables)
-    return Tables([OpenTable(source, each.table) for source, each in zip(labelled, tables, strict=True)])
+    known, default = known_roles(predictions.heads | tables.heads, config), class_key(config.default_label or "")
+    positive = next((pair.yes for pair in TWO_CLASS_WORDS if pair.no == default), "1" if known.label_is_grade else None)
+    keys = [config.label_time, "", *(known.columns.get(Role(kind)) for kind in (ID, known.id_scope) if kind)]
+    if not positive or not set(map(column_key, tables.heads)) <= {column_key(name or "") for name in keys}:
+        return tables
+    return Tables([opened.with_constants({"label": positive}) for opened in tables])
 
 
 def feed_roles(tables: Tables, predictions: Tables, config: Config) -> Roles:

@@ -38,8 +38,17 @@ class JoinedTables:
 
     def own_blocks(self) -> Iterator[ParsedBlock]:
         """The predictions, with nothing joined to them."""
-        for opened in self._tables:
+        for opened in map(self._as_feed_lists, self._tables):
             yield from self._parse([opened], self._roles if self._keeps_its_labels(opened) else self._own_roles)
+
+    def _as_feed_lists(self, opened: OpenTable) -> OpenTable:
+        """Where the feed is a bare list of relevant items, so is a file of train rows that has no outputs."""
+        label = self._roles.columns[Role(LABEL)]
+        relevant = self._feed.opened[0].source.constants.get(label) if self._feed else None
+        keys = {column_key(name) for name, _ in opened.heads()}
+        has_outputs = any(column_key(name) in keys for role, name in self._roles.columns.items() if role.kind.per_model)
+        is_list = self._roles.label_is_grade and opened.source.partition == "train" and not has_outputs
+        return opened.with_constants({label: relevant}) if relevant and is_list and label not in keys else opened
 
     def _keeps_its_labels(self, opened: OpenTable) -> bool:
         """A file of train or validation rows that comes with its labels needs none from the feed."""

@@ -1,7 +1,7 @@
 """Open tables that are stacked by column name."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -32,6 +32,10 @@ class OpenTable:
                 yield from ((item_name(name, index), item(lists, index, length)) for index in range(length))
         for name, value in self.source.constants.items():
             yield name, pl.Series([value], dtype=pl.String)
+
+    def with_constants(self, constants: dict[str, str]) -> "OpenTable":
+        """The same table, as if it had more columns that each hold one value."""
+        return OpenTable(replace(self.source, constants=self.source.constants | constants), self.table)
 
     def text_blocks(self, names: Sequence[str]) -> Iterator[list[pl.Series]]:
         """All rows of these columns as text, a block at a time. A column that the table lacks is empty."""

@@ -12,7 +12,9 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted
 from evalreport.core.roles import ID, LABEL, PREDICTION, PROBA, SCORE, Reading, Role, RoleKind
 from evalreport.data.distinct import distinct
+from evalreport.data.rows import Array
 from evalreport.ingest.cells.names import column_key
+from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.layouts import LONE_NAMES
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import Fit, TaskInputs, model_indices
@@ -23,6 +25,7 @@ GROUP = RoleKind("group", Reading.KEY, required=True)
 ITEM = RoleKind("item", Reading.KEY)
 
 _QUERY = r"qid|(query|topic|search|srch)(_?id)?"
+_MOST_GRADES = 10
 # The usual names of the columns, in order of preference.
 _USUAL_NAMES = {
     GROUP: (_QUERY, r"(group|session|request)(_?id)?", r"user(_?id)?|uid"),
@@ -41,6 +44,24 @@ def _usual_column(kind: RoleKind, columns: Sequence[str]) -> str | None:
 def _lists_queries(name: str, cells: pl.Series) -> bool:
     """Whether a column is named for a query, and its first cells repeat as those of lists do."""
     return bool(re.fullmatch(_QUERY, column_key(name))) and 2 * cells.n_unique() <= len(cells)
+
+
+def _has_scores_for_grades(heads: Mapping[str, pl.Series], config: Config) -> bool:
+    """Whether the first labels are a few whole numbers, and the outputs fractions, as a regression's might be too."""
+
+    def numbers(stated: Sequence[str | None], usual: str) -> Array:
+        keys = [column_key(name) for name in stated if name]
+        names = [
+            name for name in heads if column_key(name) in keys or (not keys and re.fullmatch(usual, column_key(name)))
+        ]
+        if not names or heads[names[0]].dtype.is_nested():
+            return np.empty(0)
+        values = to_numbers(heads[names[0]], config.decimal, None).values
+        return np.unique(values[np.isfinite(values)])
+
+    grades = numbers([config.label], "|".join(LONE_NAMES.label))
+    outputs = numbers([*config.score, *config.prediction], f"{LONE_NAMES.score}|{LONE_NAMES.prediction}")
+    return 2 < len(grades) <= _MOST_GRADES and not (grades % 1).any() and bool((outputs % 1).any())
 
 
 class RankingInputs(TaskInputs):
@@ -71,6 +92,11 @@ class RankingInputs(TaskInputs):
         else:
             is_plain = bool(is_graded and group and _lists_queries(group, heads[group]))
         if not (config.task or roles.of(GROUP, ITEM) or is_plain):
+            if group and _lists_queries(group, heads[group]) and _has_scores_for_grades(heads, config):
+                raise InputError(
+                    f"{group!r} could be the query of a ranking, and the labels its grades. If so, pass --group "
+                    f"{group}. If the model predicts each grade itself, pass --task regression."
+                )
             return roles
         for kind, name in found.items():
             roles = roles.with_guess(Role(kind), name) if name else roles

@@ -324,3 +324,28 @@ def test_train_interactions_give_popularity_beside_a_run_and_its_judgements():
     assert result.figure("mrr").value == pytest.approx(1 / 3)
     with pytest.raises(InputError, match="spell them alike"):
         audit({"train": train, "test": run}, labels=judgements.with_columns(item=9))
+
+
+def test_bare_pairs_are_the_relevant_items():
+    users = np.repeat(np.arange(40), 3)
+    run = pl.DataFrame({"user": users, "item": np.tile([1, 2, 3], 40), "score": np.tile([0.9, 0.5, 0.1], 40)})
+    held_out, train = (
+        pl.DataFrame({"user": np.arange(start, start + 40), "item": np.resize([2, 2, 2, 7], 40)}) for start in (0, 100)
+    )
+    result = audit({"train": train, "test": run}, labels=held_out)
+    assert result.figure("mrr").value == pytest.approx(0.75 / 2)
+    assert result.figure("mrr", model="baseline:popularity").value == pytest.approx(0.75)
+
+
+def test_graded_labels_of_queries_are_asked_about_and_not_audited_as_a_regression():
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame(
+        {"qid": np.arange(400) // 10, "label": rng.integers(5, size=400), "pred": rng.normal(size=400)}
+    )
+    with pytest.raises(InputError, match="could be the query"):
+        audit(frame)
+    assert [audit(frame, **options).task for options in ({"group": "qid"}, {"task": "regression"})] == [
+        "ranking",
+        "regression",
+    ]
+    assert audit(frame.with_columns(pl.col("label") > 2, score="pred").drop("pred")).task == "binary"
