@@ -12,7 +12,13 @@ from evalreport.core.rules import ClaimRule
 
 _SETTINGS = {"params", "parameters", "hyperparameters", "hyperparams", "best_params", "config", "args", "tags"}
 _REPORT_COLUMNS = ("precision", "recall", "f1-score", "support")
-_AVERAGES = {"macro avg": "macro", "weighted avg": "weighted", "avg / total": "weighted", "micro avg": "micro"}
+_AVERAGES = {
+    "macro avg": "macro",
+    "weighted avg": "weighted",
+    "avg / total": "weighted",
+    "micro avg": "micro",
+    "samples avg": "samples",
+}
 _OF_A_CLASS = ("precision", "recall", "f1", "support", "roc_auc", "average_precision")
 _OF_THE_DATA = ("n", "positives", "prevalence")
 _LONGEST_KEY = 200
@@ -85,10 +91,10 @@ def _of_report(figure: StatedFigure, rows: dict[tuple[str, ...], dict[str, str]]
         return _of_keys(figure, subject)
     scope = _scoped(figure, ClaimName(subject.specs.named(column)), above, subject)
     named = [path[-1] for path in rows if list(path[:-1]) == above]
-    if row in _AVERAGES or row == "samples avg":
+    if row in _AVERAGES:
         # scikit-learn gives a micro average in place of the accuracy where `labels` leaves some classes out.
         is_partial = "micro avg" in named and len(set(named) - _AVERAGES.keys()) < len(subject.classes)
-        name = None if is_partial else claim_name(f"{column} {_AVERAGES.get(row, row)}", subject.specs)
+        name = None if is_partial else claim_name(f"{column} {_AVERAGES[row]}", subject.specs)
         return replace(scope, name=replace(scope.name, metric=name.metric)) if name else None
     class_ = class_named(row, subject.classes)
     if class_ is None:  # it has a display name, from `target_names`

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import polars as pl
@@ -15,10 +15,11 @@ from evalreport.ingest.cells.names import tidied
 # For each separator, how many combinations show sets of labels. Ordinary names share words too, so spaces need more.
 _LEAST_COMBINATIONS = {"|": 2, ";": 2, ",": 2, " ": 12}
 _BRACKETED = re.compile(
-    r"\s*(?:(?:array|tensor|set|frozenset)\()?[\[{(](?P<items>.*?)[\]})]\)?\s*|\s*set\(\)\s*", re.DOTALL
+    r"\s*(?:(?:array|tensor|set|frozenset)\()?[\[{(](?P<items>.*?)[\]})]\)?\s*|\s*(?:frozen)?set\(\)\s*", re.DOTALL
 )
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _ITEM = re.compile(rf"""\s*(?:np\.\w+\()?({_QUOTED}|[^,;|]+)""")
+_LEAST_JOINED_IDS = 12
 _SAMPLE_ROWS = 20_000
 
 
@@ -53,7 +54,7 @@ def items_of(cell: str, separator: str) -> list[str]:
     if not (listed := _BRACKETED.fullmatch(cell)):
         return _parted(cell, separator)
     text = listed["items"] or ""
-    if re.fullmatch(r"[-\d.\s]*", text):  # NumPy prints numbers with only spaces between them
+    if re.fullmatch(r"(?:[-\d.\s]|True|False)*", text):  # NumPy prints these with only spaces between them
         return text.split()
     return [item for found in _ITEM.findall(text) if (item := _listed_item(found))]
 
@@ -88,6 +89,8 @@ def _unquoted(item: str) -> str:
 def separator_of(cells: Iterable[str]) -> str | None:
     """The separator by which these distinct cells are sets, whose parts recur alone or in other company."""
     names = [tidied(cell) for cell in cells]
+    if are_joined_ids(names):
+        return ","
     if all(re.fullmatch(r"-?\d+([.,]\d+)?", name) for name in names):
         return None  # a comma is a decimal mark there
     for separator, least in _LEAST_COMBINATIONS.items():
@@ -100,6 +103,20 @@ def separator_of(cells: Iterable[str]) -> str | None:
         if len(sizes) > 1 and recurring >= max(least, 0.7 * len(combinations)):
             return separator
     return None
+
+
+def are_joined_ids(cells: Sequence[str]) -> bool:
+    """Whether distinct cells such as `4,17` list ids, and are not numbers with a decimal or a thousands mark.
+
+    The ids after a comma also come first in other cells, and either some cell has three or every cell's ascend.
+    """
+    if not all(re.fullmatch(r"((0|[1-9]\d{0,8})(,|$))*", cell) for cell in cells):
+        return False
+    lists = [[int(id) for id in cell.split(",") if id] for cell in cells if cell]
+    firsts, later = {ids[0] for ids in lists}, {id for ids in lists for id in ids[1:]}
+    joined = [ids for ids in lists if len(ids) > 1]
+    is_no_number = any(len(ids) > 2 for ids in joined) or all(first < second for first, second in joined)
+    return len(joined) >= _LEAST_JOINED_IDS and is_no_number and len(later & firsts) >= 0.7 * len(later)
 
 
 def is_one(item: str) -> bool:

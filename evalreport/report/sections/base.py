@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import ClassVar
 
 from evalreport.core.messages import word
@@ -277,8 +278,8 @@ class Sections:
         view = self.view
         if name == "alternatives":
             return [LabelledFigure(self.policy_title(way.name), way.figures.get("cost")) for way in view.policies]
-        if name == "partitions" and view.by_group:
-            metric = view.by_group[0]
+        if name == "partitions" and (skills := view.defined([*chain(*view.result.declaration.uses.skill)])):
+            metric = skills[0]
             return [LabelledFigure(view.heading(part), view.figures(part).get(metric)) for part in view.partitions]
         return []
 

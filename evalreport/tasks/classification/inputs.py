@@ -90,7 +90,10 @@ class ClassificationInputs(TaskInputs):
         if self.abstain:
             return "--abstain is for predicted classes. Drop it: a row with no output is then excluded, and counted."
         if self.stated_classes:
-            return "--class-order is for classes. Round the values to them, or drop it and pass --task regression."
+            return (
+                "If each value is a class of --class-order, pass --task multiclass. Otherwise round the values to the "
+                "classes, or drop it and pass --task regression."
+            )
         return "Is it an id or an amount? Check --label, --prediction and --task."
 
     @cached_property

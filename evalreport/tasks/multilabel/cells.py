@@ -74,8 +74,12 @@ class Cells:
 
     def _refuse_odd_cells(self) -> None:
         table = self._table
+        has_commas = any("," in cell for cell in self._words.get(Role(LABEL), ()))  # then they are no decimal marks
         for role in self._words:
-            if table.was_read_as_numbers(role) or (table.is_numeric(role) and table.is_continuous(role)):
+            may_be_ids = role in self.set_roles and has_commas and not any("." in cell for cell in self._words[role])
+            if table.was_read_as_numbers(role) or (
+                not may_be_ids and table.is_numeric(role) and table.is_continuous(role)
+            ):
                 raise InputError(f"{table.place(role)} holds fractions, and no labels. Pass probabilities as --proba.")
         for role in self.flag_roles:
             if odd := [cell for cell in self._words[role] if class_key(cell) not in YES | NO | MISSING_WORDS]:

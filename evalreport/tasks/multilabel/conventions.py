@@ -1,7 +1,7 @@
 """What else a figure that is claimed for a multilabel classifier may mean."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from evalreport.analysis.claims.conventions import Conventions, Variant
@@ -27,7 +27,10 @@ class MultilabelConventions(Conventions):
                 )
         rate, _, average = name.partition("_")
         if rate in RATES and average in ("", "macro", "weighted"):
-            yield Variant(_with_zeros(evaluation, rate, average == "weighted"), (AS_ZERO,))
+            yield Variant(_with_zeros(evaluation, rate, float if average == "weighted" else lambda _: 1), (AS_ZERO,))
+        if rate in RATES and average in ("", "macro") and 0 in evaluation.evidence.label_rows:
+            note = say("It holds over just the labels that some row has, with an undefined figure as zero.")
+            yield Variant(_with_zeros(evaluation, rate, lambda support: support > 0), (note,))
         if name == "f1_samples":
             yield from _over_all_rows(evaluation)
         if name == "accuracy":
@@ -36,12 +39,15 @@ class MultilabelConventions(Conventions):
             yield Variant(evaluation["hamming_accuracy"].value, (note,), holds=is_vague)
 
 
-def _with_zeros(evaluation: Evaluation[Any], name: str, weighted: bool) -> float:
-    """The average as scikit-learn has it, where a label whose figure is undefined counts as zero."""
+def _with_zeros(evaluation: Evaluation[Any], name: str, weight_of: Callable[[float], float]) -> float:
+    """The average as scikit-learn has it, where a label whose figure is undefined counts as zero.
+
+    `weight_of` gives a label's weight from its support.
+    """
     counts = evaluation.evidence.counts
     if not evaluation["hamming_loss"]:
         return math.nan
-    weights = [float(one.support[1]) if weighted else 1.0 for one in counts]
+    weights = [weight_of(float(one.support[1])) for one in counts]
     rates = (one.rate(name, 1) for one in counts)
     total = sum(weight * rate.value for weight, rate in zip(weights, rates, strict=True) if not rate.reason)
     return total / sum(weights) if any(weights) else math.nan

@@ -17,7 +17,7 @@ from evalreport.analysis.pending.outputs import Outputs
 from evalreport.analysis.shift import Shift
 from evalreport.analysis.skill import Gain, Skill
 from evalreport.analysis.targets import Target
-from evalreport.core.messages import say
+from evalreport.core.messages import say, some
 from evalreport.core.result import Note, Series, Threshold
 from evalreport.data.model import Model
 from evalreport.data.ordered import ScoresByClass
@@ -169,6 +169,16 @@ class MultilabelEvaluator(Evaluator[MultilabelEvidence]):
             yield self.series_of("curve", partition, curve, self.table.classes[code])
 
     def notes(self) -> Iterator[Note]:
+        by_label = zip(self.table.classes, self.evaluation.evidence.counts, strict=True)
+        if invented := [name for name, counts in by_label if counts.predicted[1] and not counts.support[1]]:
+            text = say(
+                "Labels that are predicted, but that no test row has: {count:int} of {labels:int} ({names}). Each "
+                "counts in the macro F1 as 0, and in the Hamming loss as one more label.",
+                count=len(invented),
+                labels=len(self.table.classes),
+                names=some(invented, 3),
+            )
+            yield self.note_of("data", text)
         micro, macro = self.evaluation["f1_micro"].value, self.evaluation["f1_macro"].value
         if micro - macro > 0.1:
             text = say(

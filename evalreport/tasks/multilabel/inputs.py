@@ -19,7 +19,7 @@ from evalreport.data.model import ROUNDING, Model, Scale
 from evalreport.data.moments import Extent
 from evalreport.ingest.cells.lists import split_item_name
 from evalreport.ingest.cells.names import MISSING_WORDS, class_key, column_key, spellings
-from evalreport.ingest.cells.sets import is_bracketed, items_of, separator_of
+from evalreport.ingest.cells.sets import are_joined_ids, is_bracketed, items_of, separator_of
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import Fit, TaskInputs, model_indices
 from evalreport.ingest.outcomes import Outcomes
@@ -42,9 +42,9 @@ class MultilabelInputs(TaskInputs):
     def fit(self) -> Fit:
         if self.table.roles.of(TAG, TAG_PREDICTION):
             return Fit.DECISIVE
-        if self.table.is_numeric(Role(LABEL)):
-            return Fit.NONE
         cells = [cell for cell in commonest_cells(self.table, [Role(LABEL)]) if class_key(cell) not in MISSING_WORDS]
+        if self.table.is_numeric(Role(LABEL)):
+            return Fit.DECISIVE if are_joined_ids(cells) else Fit.NONE
         lists = [items_of(cell, ",") for cell in cells]
         are_lists = all(map(is_bracketed, cells)) and len(set(map(len, lists))) > 1
         return Fit.DECISIVE if are_lists or separator_of(cells) else Fit.NONE

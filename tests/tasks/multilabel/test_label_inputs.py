@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-from sklearn.metrics import f1_score, hamming_loss
+from sklearn.metrics import classification_report, f1_score, hamming_loss
 from specimens.multilabel import LABELS, matrices, table
 from support import close
 
@@ -193,3 +193,50 @@ def test_round_brackets_are_part_of_a_name_among_plain_cells():
     scores = {f"prob_{name}": np.linspace(0.1, 0.9, 50) for name in ("a", "b", "(no genre)")}
     result = audit(pl.DataFrame({"y_true": truths} | scores), task="multilabel")
     assert result.figure("support", class_="(no genre)").value == 30
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda row: str(row.astype(bool)),
+        lambda row: str(frozenset(np.flatnonzero(row).tolist())),
+        lambda row: ",".join(map(str, np.flatnonzero(row))),
+        lambda row: ",".join(map(str, np.flatnonzero(row)[::-1])),
+    ],
+    ids=["NumPy's booleans", "frozen sets", "ids with commas", "unordered ids with commas"],
+)
+@pytest.mark.parametrize("most", [2, 12])
+def test_sets_as_python_prints_or_joins_them(write, most, tmp_path, request):
+    truths, scores = matrices(0, 600, 12, rarest=0.05)
+    truths, predicted = (one * (one.cumsum(axis=1) <= most) for one in (truths, 1 * (scores > 0.5)))
+    pl.DataFrame({"y_true": map(write, truths), "y_pred": map(write, predicted)}).write_csv(tmp_path / "sets.csv")
+    is_ambiguous = most == 2 and "unordered" in request.node.name  # 7,4 is as good a number
+    result = audit(tmp_path / "sets.csv", task="multilabel" if is_ambiguous else None)
+    assert result.figure("f1_micro").value == close(f1_score(truths, predicted, average="micro"))
+
+
+@pytest.mark.parametrize("written", ["{:.1f}", "{:.2f}"])
+def test_decimal_commas_are_no_sets_of_ids(written, tmp_path):
+    amounts = np.random.default_rng(0).uniform(0, 9, (500, 2))
+    rows = (";".join(written.format(one).replace(".", ",") for one in pair) for pair in amounts)
+    (tmp_path / "amounts.csv").write_text("\n".join(["y_true;y_pred", *rows]))
+    assert audit(tmp_path / "amounts.csv").task == "regression"
+
+
+def test_invented_labels_are_noted_and_a_macro_average_without_them_holds():
+    truths, scores = matrices(0, 300)
+    lists = [[np.array(LABELS)[row].tolist() for row in matrix] for matrix in (truths > 0, scores > 0.5)]
+    for index, tags in enumerate(lists[1][:20]):
+        tags.append(f"invented {index}")
+    claim = {"f1_macro": f"{f1_score(truths, scores > 0.5, average='macro'):.3f}"}
+    result = audit(pl.DataFrame({"y_true": lists[0], "y_pred": lists[1]}), claim=claim)
+    assert result.claims[0].status == "holds"
+    assert any("no test row has: 20 of 24" in note.text["text"] for note in result.notes)
+
+
+def test_the_samples_average_of_a_classification_report_is_a_claim(tmp_path):
+    truths, scores = matrices(0, 300)
+    report = classification_report(truths, scores > 0.5, zero_division=0)
+    (tmp_path / "report.txt").write_text(report)
+    result = audit(label=truths, prediction=scores > 0.5, claims=tmp_path / "report.txt")
+    assert {claim.status for claim in result.claims if "samples" in claim.name} == {"holds"}
