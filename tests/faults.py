@@ -687,5 +687,5 @@ def _in_a_backtest(plant):
 FAULTS |= {
     key: (_in_a_backtest(plant), "planted", [1], 1)
     for key, plant in forecast.FAULTS.items()
-    if key[0] in ("interval-coverage", "copied-label")
+    if key[0] in ("interval-coverage", "copied-label", "history-mismatch")
 }

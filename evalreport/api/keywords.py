@@ -182,8 +182,8 @@ class AuditOptions(TypedDict, total=False):
     """The last date that the model saw. `time` is the date forecast."""
     horizon: Column | None
     """How many steps ahead a row is forecast, from 1."""
-    single_cutoff: Name | None
-    """The last date that the model saw, where all forecasts were made at once."""
+    single_cutoff: bool | None
+    """Each series was forecast at once, from the end of its train rows."""
     single_horizon: Number | None
     """How many steps ahead every row is forecast, where the cutoff moves with the date."""
     season: Number | None

@@ -12,13 +12,14 @@ from functools import cache
 import numpy as np
 
 from evalreport.data.rows import Array, Rows
+from evalreport.stats.distributions import t95
 
 MOST_WINDOWS = 64
-_LEAST_SAMPLED_SERIES = 10  # fewer are taken as all that there are, and not as a sample of such series
+LEAST_SAMPLED_SERIES = 10  # fewer are taken as all that there are, and not as a sample of such series
 # The rest were set by the coverage of simulated backtests.
 _LEAST_WAVES, _LEAST_WAVES_OF_A_SAMPLE = 2, 4
 _WAVES_A_SPAN = 0.6  # times the two-thirds power of the separate windows; more would miss errors that persist
-_LEAST_SHARE_OF_NOISE = 0.2  # a few waves may show next to nothing by chance
+_LEAST_MARGIN = 1.25  # in standard errors of the series' own noise
 _STRETCH_OF_FIXED_SERIES = 0.5  # what a sample of series shares is more skewed than its rows are
 _SLACK_OF_SHARED = 0.05
 _MOST_SKEW = 2
@@ -99,7 +100,7 @@ def backtest_variance(sums: WindowSums, row_squares: float, series: int, between
     present = np.flatnonzero(sums.rows)
     if len(present) < 2:
         return None
-    if series < _LEAST_SAMPLED_SERIES and len(present) > _LEAST_WAVES:
+    if series < LEAST_SAMPLED_SERIES and len(present) > _LEAST_WAVES:
         between = None
     waves = _waves(len(present), sums.overlap + 1, _LEAST_WAVES_OF_A_SAMPLE if between else _LEAST_WAVES)
     of_time = float(np.mean((waves @ sums.totals[present]) ** 2))
@@ -125,17 +126,16 @@ def _of_a_sample(between: Variance, time: Variance, noise: float) -> Variance:
 
     `noise` is what the waves show of each series about the mean of all. It is part of both variances, and counts once.
     """
-    # One wave alone would make an interval six times as wide, so it counts only for what it shows beyond the noise.
-    known = noise if time.df == 1 else 0.0
-    of_time = max(time.value, known, _LEAST_SHARE_OF_NOISE * noise)
+    # A few waves may show next to nothing by chance.
+    of_time = max(time.value, noise * (_LEAST_MARGIN / t95(time.df)) ** 2)
     total = between.value - noise + of_time
     if not total > 0:
         return between
     # Satterthwaite's rule would square the shares, and so trust a few waves most just when they show too little.
-    share = (of_time - known) / total
+    share = of_time / total
     df = 1 / ((1 - share) / between.df + share / time.df)
     skew = between.skew * min(1.0, between.value / total)
-    return Variance(total, df, skew, time.stretch * math.sqrt(of_time / total))
+    return Variance(total, df, skew, time.stretch * math.sqrt(share))
 
 
 @cache

@@ -110,6 +110,7 @@ NEAREST_HONEST = {
     "miscalibrated-slice": honest("entities and weights"),
     "interval-coverage": planted("interval-coverage", 0),
     "copied-label": planted("copied-label", 0),
+    "history-mismatch": planted("history-mismatch", 0),
     "adverse-impact": planted("adverse-impact", 0),
     "grade-backtest": honest("rating grades"),
     "weak-slice": honest("base rates differ by slice"),

@@ -72,6 +72,9 @@ FAULTS = {
     ("no-skill", "a noisy model"): lambda frame: frame.with_columns(
         pl.col("model") + np.random.default_rng(0).normal(0, 1.6, len(frame))
     ),
+    ("history-mismatch", "logarithms"): lambda frame: frame.with_columns(
+        pl.when(partition="train").then(pl.col("y").log()).otherwise("y").alias("y")
+    ),
     ("time-leak", "a late cutoff"): lambda frame: frame.with_columns(pl.col("cutoff") + pl.duration(days=1)),
     ("too-good", "the label leaked"): lambda frame: frame.with_columns(
         model=0.98 * pl.col("y") + 0.02 * pl.col("model")

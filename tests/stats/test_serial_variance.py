@@ -57,14 +57,14 @@ def test_lasting_differences_between_series_add_to_the_variance_of_time():
     assert 4 < found.df < 11
 
 
-@pytest.mark.parametrize(("windows", "shared"), [(3, 0), (3, 0.1), (6, 0), (6, 0.1), (6, 0.6)])
+@pytest.mark.parametrize(("windows", "shared"), [(2, 0), (2, 0.1), (3, 0), (3, 0.1), (6, 0), (6, 0.1), (6, 0.6)])
 def test_the_interval_of_a_mean_covers_however_much_the_series_share(windows, shared):
     rng, covered = np.random.default_rng(0), 0
     for _ in range(1_500):
         errors = np.sqrt(shared) * rng.normal(size=windows) + np.sqrt(1 - shared) * rng.normal(size=(30, windows))
         found = interval_of_mean(errors, signed("bias", 0, "predictions"))
         covered += found.low <= 0 <= found.high
-    assert 0.93 < covered / 1_500 < 0.985
+    assert 0.93 < covered / 1_500 < 0.975
 
 
 @pytest.mark.parametrize(("series", "shared"), [(1, 0), (30, 0), (30, 0.5)])

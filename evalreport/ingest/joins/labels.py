@@ -36,15 +36,16 @@ class _Tally:
     """What the join finds among the labels. Those of blocks and of buckets add up."""
 
     unmatched: int = 0  # the ids that no prediction has, and the labels with no id
+    only_labelled: int = 0  # the ids that only rows with labels of their own have
+    unlisted: int = 0  # such rows whose id is not listed
     later: int = 0  # the labels that became known after the audit's day
     undated: int = 0
     disputed: tuple[int, ...] = ()  # the feed's first few rows that an audited prediction needs and another contradicts
 
     def __add__(self, other: "_Tally") -> "_Tally":
         disputed = tuple(sorted(self.disputed + other.disputed)[:SHOWN])
-        return _Tally(
-            self.unmatched + other.unmatched, self.later + other.later, self.undated + other.undated, disputed
-        )
+        counts = {name: count + getattr(other, name) for name, count in vars(self).items() if name != "disputed"}
+        return _Tally(**counts, disputed=disputed)
 
 
 class LabelJoin:
@@ -134,6 +135,7 @@ class LabelJoin:
             "id": block.array(_ID),
             "block": np.full(block.length, number, np.min_scalar_type(number)),
             "place": np.arange(block.length, dtype=np.int32),
+            "labelled": np.full(block.length, _LABEL in block.columns),
             "audited": are_audited(block, self._config),
         }
         return by_id(columns, buckets), 0
@@ -142,20 +144,28 @@ class LabelJoin:
         """Joins one bucket. Gives the labels found, by the number of the block that asked."""
         feed = columns_in(listed)
         keyed = KeyedRows(feed["id"], [self._cells.column(feed["label"])], feed.get("time"))
-        is_asked, disputed = np.zeros(len(keyed.ids), bool), np.empty(0, int)
+        (is_asked, is_labelled), disputed, unlisted = np.zeros((2, len(keyed.ids)), bool), np.empty(0, int), 0
         found: dict[object, Columns] = {}
         if asking:
             asks = columns_in(asking)
             matches = keyed.find(asks["id"])
-            is_asked[matches.entries[matches.found]] = True
+            is_asked[matches.entries[matches.found & ~asks["labelled"]]] = True
+            is_labelled[matches.entries[matches.found & asks["labelled"]]] = True
+            unlisted = int(np.count_nonzero(asks["labelled"] & ~matches.found))
             disputed = np.unique(feed["row"][matches.rows[matches.disputed & asks["audited"]]])
             hits = np.flatnonzero(matches.found)
             answers = {"place": asks["place"][hits], "label": feed["label"][matches.rows[hits]]}
             found.update(divided(answers, answers, asks["block"][hits]).items())
-        unasked = keyed.rows_of(np.flatnonzero(~is_asked))
+        unasked, is_labelled = keyed.rows_of(np.flatnonzero(~is_asked)), is_labelled[~is_asked]
         if "scope" in feed:
-            found[_UNASKED] = {"scope": feed["scope"][unasked], "label": feed["label"][unasked]}
-        return found, _Tally(unmatched=len(unasked), disputed=tuple(disputed[:SHOWN].tolist()))
+            found[_UNASKED] = {key: feed[key][unasked] for key in ("scope", "id", "label")} | {"labelled": is_labelled}
+        only_labelled = int(np.count_nonzero(is_labelled))
+        return found, _Tally(len(unasked), only_labelled, unlisted, disputed=tuple(disputed[:SHOWN].tolist()))
+
+    @property
+    def _lists_labelled_rows(self) -> bool:
+        """Whether the feed also has every row that came with its label. If not, such an id is a held-out one too."""
+        return not self._tally.unlisted
 
     @property
     def _dispute(self) -> str:
@@ -166,15 +176,17 @@ class LabelJoin:
     @property
     def unmatched(self) -> int:
         """For how many listed ids no prediction has asked."""
-        return self._tally.unmatched
+        return self._tally.unmatched - self._tally.only_labelled * self._lists_labelled_rows
 
-    def unasked(self, scope: Role) -> tuple[Array, Array]:
-        """For the ids that no prediction has asked for: their keys in the column that scopes ids, and their labels."""
+    def unasked(self, scope: Role) -> tuple[Array, Array, Array]:
+        """The ids that no prediction has asked for, with their keys in the column that scopes ids, and their labels."""
         assert scope.kind == self.locator.roles.id_scope
         if not self._unasked:
-            return np.empty(0, np.int64), np.empty(0)
+            return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
         columns = columns_in(self._unasked)
-        return columns["scope"], as_numbers(self._cells.column(columns["label"]), self._config.decimal)
+        kept = ~(columns["labelled"] & self._lists_labelled_rows)
+        labels = as_numbers(self._cells.column(columns["label"][kept]), self._config.decimal)
+        return columns["id"][kept], columns["scope"][kept], labels
 
     def notes(self) -> Iterator[Text]:
         """What the feed's options did."""

@@ -39,7 +39,8 @@ def out_of_range(kind: RoleKind, values: Array, extent: Extent) -> dict[str, Arr
     largest = _LARGEST_SCORE if kind == SCORE else limits.MAGNITUDE
     if not extent.within(-largest, largest):
         too_large = np.flatnonzero(abs(values) > largest)
-        faults[f"is infinite, or beyond ±{largest:g}. Correct it, or empty the cell"] = too_large
+        fix = "Write a number beyond all the others in its place" if kind == SCORE else "Correct it, or empty the cell"
+        faults[f"is infinite, or beyond ±{largest:g}. {fix}"] = too_large
     if kind == WEIGHT and extent.low < 1 / largest:
         faults["is a negative weight. Weights are zero or more"] = np.flatnonzero(values < 0)
         too_small = np.flatnonzero((values > 0) & (values < 1 / largest))

@@ -43,8 +43,8 @@ class ProfiledTable:
     decimal: str | None  # the decimal mark that the table uses
     rows: Blocks
     locator: CellLocator
-    # Given the role that scopes ids, its keys and the numeric labels, for the rows of --labels that no prediction has.
-    unasked_labels: Callable[[Role], tuple[Array, Array]] | None = None
+    # Given the role that scopes ids, the ids, its keys and the labels of the rows of --labels that no prediction has.
+    unasked_labels: Callable[[Role], tuple[Array, Array, Array]] | None = None
 
     def place(self, role: Role) -> str:
         """The table and the column, to start a message with."""

@@ -12,11 +12,13 @@ from evalreport.core.config import Config
 from evalreport.core.errors import InputError, quoted
 from evalreport.core.roles import LABEL, PREDICTION, TIME, Reading, Role, RoleKind
 from evalreport.core.task import tasks
+from evalreport.ingest.cells.dates import to_moments
 from evalreport.ingest.cells.names import column_key
 from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.layouts import LONE_NAMES, OTHER_PREDICTIONS, is_familiar
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import given_options
+from evalreport.ingest.outcomes import MANY_LABELS
 from evalreport.tasks.forecast.names import (
     PROPHET_LEVELS,
     is_named_as_covariate,
@@ -47,22 +49,32 @@ def is_backtest(heads: Mapping[str, pl.Series], config: Config) -> bool:
     """Whether the user says so, or the table is one that forecasting libraries write and no option says otherwise."""
     if config.task or given_options(config, [ForecastOptions]):
         return True
-    if not ({"ds", "cutoff"} <= set(map(column_key, heads)) or _is_holdout(heads, config)):
+    if not ({"ds", "cutoff"} <= set(map(column_key, heads)) or _looks_like_forecasts(heads, config)):
         return False
     others = {group for task in tasks().values() for group in task.options} - {RegressionOptions}
     return not (config.score or config.proba or given_options(config, others))
 
 
-def _is_holdout(heads: Mapping[str, pl.Series], config: Config) -> bool:
-    """Whether it is Prophet's or statsforecast's forecast with the labels added, which has no column of cutoffs.
+def _looks_like_forecasts(heads: Mapping[str, pl.Series], config: Config) -> bool:
+    """Whether it has dates beside their cutoffs, or is Prophet's or statsforecast's forecast with the labels added.
 
     With --entity or --time the user has already said how a regression's rows hang together.
     """
     cells = {column_key(name): head for name, head in heads.items()}
-    if not {"ds", "y"} <= cells.keys() or config.entity or config.time or cells["y"].n_unique() <= 2:
+    usual_labels = (key for key in cells if re.fullmatch("|".join(LONE_NAMES.label), key))
+    label = cells.get(column_key(config.label or next(usual_labels, "")))
+    if config.entity or config.time or label is None or label.dtype.is_nested() or label.n_unique() <= 2:
         return False
+
+    def has_dates(kind: RoleKind) -> bool:
+        named = (cells[key] for key in _USUAL_NAMES[kind] if key in cells and not cells[key].dtype.is_nested())
+        return any(to_moments(head, config.date_order).are_dates for head in named)
+
+    if has_dates(CUTOFF) and has_dates(TIME):
+        return label.n_unique() > MANY_LABELS and _holds_numbers(label, config)
     has_series = "unique_id" in cells and 2 * cells["unique_id"].n_unique() <= len(cells["unique_id"])
-    return PROPHET_LEVELS.keys() <= cells.keys() or (has_series and any(map(is_named_as_model, heads)))
+    has_models = PROPHET_LEVELS.keys() <= cells.keys() or (has_series and any(map(is_named_as_model, heads)))
+    return has_models and {"ds", "y"} <= cells.keys()
 
 
 def with_forecast_roles(heads: Mapping[str, pl.Series], config: Config, roles: Roles) -> Roles:

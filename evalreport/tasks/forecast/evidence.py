@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -33,6 +34,10 @@ class ForecastEvidence(RegressionEvidence):
         return with_interval(relative_error(self.data, self.column, self.baseline, 2), self.data)
 
     @cached_property
+    def series(self) -> int:
+        return self.data.reduce(lambda rows: rows.unit_count)
+
+    @cached_property
     def has_one_cutoff(self) -> bool:
         """If so, no interval allows for a shock that hits every series."""
         return not self.data.reduce(lambda rows: int(rows["window"].any()))
@@ -54,6 +59,18 @@ class ForecastEvidence(RegressionEvidence):
             return np.where(rows["horizon"] >= from_horizon, moved(rows), np.nan)
 
         return ratio_of(self.data, distance(self.column, key), of_labels, NO_BASELINE).value
+
+    def change_over_history(self, season: int) -> float:
+        """How far the labels move in a season, as a multiple of how far those of the same series' history do."""
+        key = "seasonal" if season > 1 else "naive"
+        if not self.data.has("scale"):
+            return math.nan
+        moved = distance("label", key)
+
+        def within_a_season(rows: Rows) -> Array:
+            return np.where(rows["horizon"] <= season, moved(rows), np.nan)
+
+        return ratio_of(self.data, within_a_season, itemgetter("scale"), NO_BASELINE).value
 
     def mean_over_series(self, name: str) -> float:
         """The plain mean of each series' own `rmse` or `wape`."""

@@ -11,6 +11,7 @@ that no row gives:
 """
 
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,11 +32,16 @@ _CELLS_A_ROW, _FEW_CELLS, _LEAST_WINDOWS = 5, 200_000, 5
 
 
 def with_history(
-    partitions: dict[str, Dataset], history: Dataset | None, season: int, dated: bool, table: str
+    partitions: dict[str, Dataset], history: Dataset | None, season: int, dated: bool, table: str, single: Set[str]
 ) -> dict[str, Dataset]:
-    """The partitions with the columns that this module adds. `table` names them in messages."""
+    """The partitions with the columns that this module adds. `table` names them in messages.
+
+    `single` has `cutoff` or `horizon`, where an option and no column gave that.
+    """
     parts = dict(enumerate(partitions.values())) | ({_HISTORY: history} if history else {})
     together = parts[0].pooled([(data, partial(_marked, part)) for part, data in parts.items()])
+    if "cutoff" in single:
+        together = together.pooled([(together, partial(_with_own_cutoffs, table))])
     survey = together.reduce(_Survey.of)
     if survey.odd_horizons:
         raise InputError(
@@ -52,8 +58,9 @@ def with_history(
     windows = []
     for part, data in enumerate(partitions.values()):
         own = timings["part"] == part
-        windows.append(_window_starts(cutoffs[own], survey.series[part], len(data) // len(np.unique(ahead[own]))))
-    joined = together.pooled([(together, _Join(steps, season, windows, survey.has_train))])
+        starts = _window_starts(cutoffs[own], survey.series[part], len(data) // len(np.unique(ahead[own])))
+        windows.append(starts[:1] if "cutoff" in single else starts)
+    joined = together.pooled([(together, _Join(steps, season, windows, survey.has_train, "horizon" in single))])
     by_part = joined.split(lambda rows: rows["part"]) if len(partitions) > 1 else {0: joined}
     return {name: by_part[part] for part, name in enumerate(partitions)}
 
@@ -67,6 +74,23 @@ def _marked(part: int, rows: Rows) -> Columns:
         unused = {key: np.zeros(len(rows)) for key in ("cutoff", "horizon") if key in rows}
     columns = {key: rows[key] for key in rows if key != "series"} | unused
     return columns | {"unit": rows["series"], "part": np.full(len(rows), part, np.int8)}
+
+
+def _with_own_cutoffs(table: str, rows: Rows) -> Columns:
+    """Fills each unknown cutoff with its series' latest date before the forecasts of that part begin."""
+    cutoffs, times = rows["cutoff"].copy(), rows["time"]
+    for part in np.unique(rows["part"][np.isnan(cutoffs)]):
+        own, (first, latest) = rows["part"] == part, np.repeat([[np.inf], [-np.inf]], rows.unit_count, axis=1)
+        np.minimum.at(first, rows.units[own], times[own])
+        is_earlier = times < first.take(rows.units)
+        np.maximum.at(latest, rows.units[is_earlier], times[is_earlier])
+        cutoffs[own] = latest.take(rows.units[own])
+    if np.isinf(cutoffs).any():
+        raise InputError(
+            f"{table}: a series has no train row before its forecasts, so --single-cutoff cannot date them. Give every "
+            "series' history as train=FILE, or add a column of cutoffs and name it with --cutoff."
+        )
+    return {key: rows[key] for key in rows} | {"cutoff": cutoffs}
 
 
 @dataclass(frozen=True)
@@ -150,6 +174,7 @@ class _Join:
     season: int
     windows: list[Array]  # the first cutoff of each, by part
     has_train: bool
+    is_rolling: bool  # every date has its forecast, so a step with no label is one on which the series has none
 
     def __call__(self, rows: Rows) -> Columns:
         timings = rows.derived(Timings.of)
@@ -163,6 +188,9 @@ class _Join:
         cutoffs, ahead = _cutoffs_and_steps_ahead(timings.columns, self.steps)
         until = columns.get("cutoff")  # one that follows from a horizon stands for its whole step
         columns["naive"] = known.at(series, places - ahead, timing, until)
+        if self.is_rolling:
+            in_time_order = known if self.season == 1 else KnownLabels.of(rows, places, timings.of_row, 1)
+            columns["naive"] = in_time_order.at(series, places - ahead, timing, or_earlier=True)
         columns["previous"] = known.at(series, places - 1, timing)
         if self.season > 1:
             same_season = places + self.season * (-ahead // self.season)  # its latest step up to the cutoff

@@ -1,9 +1,7 @@
 """How a forecast's audit recognises its table, and binds its models' quantiles."""
 
-import datetime as dt
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from evalreport.core.config import Config
-from evalreport.core.errors import InputError, refuse
+from evalreport.core.errors import refuse
 from evalreport.core.messages import Text, say, some
 from evalreport.core.roles import ENTITY, FOLD, PREDICTION, TIME, Role
 from evalreport.data.binding import Binding
@@ -36,7 +34,7 @@ class ForecastBinding(Binding):
     quantiles: list[Quantiles]  # by model
     season: int
     dated: bool
-    single_timing: dict[str, float]  # the cutoff or the horizon of every row, where no column has it
+    single_timing: dict[str, float]  # the horizon of every row, or else a cutoff that is yet to be found
 
     required = (TIME,)
     period_key = "cutoff"  # periods of the dates forecast would differ in their horizons
@@ -54,7 +52,9 @@ class ForecastBinding(Binding):
         return {"series": np.zeros(rows, np.int64)} | timing | columns
 
     def joined(self, partitions: dict[str, Dataset], history: Dataset | None) -> dict[str, Dataset]:
-        return with_history(partitions, history, self.season, self.dated, self.table) if partitions else partitions
+        if not partitions:
+            return partitions
+        return with_history(partitions, history, self.season, self.dated, self.table, frozenset(self.single_timing))
 
     def as_options(self, guessed: Mapping[Role, str]) -> dict[str, Any]:
         options: dict[str, Any] = {
@@ -95,15 +95,9 @@ class ForecastInputs(TaskInputs):
 
     def _single_timing(self) -> dict[str, float]:
         options = self.table.config.of(ForecastOptions)
-        if options.single_cutoff is None:
-            return {"horizon": float(options.single_horizon)} if options.single_horizon else {}
-        is_dated = self._is_dated(Role(TIME))
-        with suppress(ValueError):
-            cutoff = _seconds(options.single_cutoff) if is_dated else float(options.single_cutoff)
-            if math.isfinite(cutoff):
-                return {"cutoff": cutoff}
-        kind = "dates, so write it like 2024-01-31" if is_dated else "plain numbers, so write it as one"
-        raise InputError(f"--single-cutoff {options.single_cutoff!r}: {self.table.place(Role(TIME))} holds {kind}.")
+        if options.single_horizon:
+            return {"horizon": float(options.single_horizon)}
+        return {"cutoff": math.nan} if options.single_cutoff else {}
 
     def _is_dated(self, role: Role) -> bool:
         return decoders.as_times(self.table, role).dated
@@ -115,7 +109,7 @@ class ForecastInputs(TaskInputs):
         if not (roles.has(CUTOFF) or roles.has(HORIZON) or table.config.of(ForecastOptions).has_single_timing):
             yield (
                 f"{table.name}: nothing says when each forecast was made. If all were made at once, pass "
-                "--single-cutoff with the last date that the model saw; if each was made one step before its date, "
+                "--single-cutoff, with the history as train=FILE. If each was made one step before its date, pass "
                 "--single-horizon 1. Otherwise name a column with --cutoff or --horizon, or pass --task regression."
             )
         has_cutoffs = table.profile.dates.get(Role(CUTOFF)) or table.profile.extents.get(Role(CUTOFF))
@@ -153,9 +147,3 @@ class ForecastInputs(TaskInputs):
         guessed = (column_key(roles.columns[role]) for role in roles.of(QUANTILE) if role in roles.inferred)
         if not PROPHET_LEVELS.keys().isdisjoint(guessed):
             yield say("The band is taken to be Prophet’s default, of 80%. Pass --quantile if it is another.")
-
-
-def _seconds(date: str) -> float:
-    """Since 1970. A time with no zone is in UTC, as a table's are."""
-    moment = dt.datetime.fromisoformat(date)
-    return moment.replace(tzinfo=moment.tzinfo or dt.UTC).timestamp()

@@ -23,9 +23,7 @@ class ForecastOptions(Options):
     series: Name | None = option("COL", "Which series a row belongs to.")
     cutoff: Name | None = option("COL", "The last date that the model saw. --time is the date forecast.")
     horizon: Name | None = option("COL", "How many steps ahead a row is forecast, from 1.")
-    single_cutoff: Annotated[str, BeforeValidator(str)] | None = option(
-        "WHEN", "The last date that the model saw, where all forecasts were made at once."
-    )
+    single_cutoff: bool = option("", "Each series was forecast at once, from the end of its train rows.", False)
     single_horizon: Annotated[int, Field(ge=1, le=1_000_000)] | None = option(
         "N", "How many steps ahead every row is forecast, where the cutoff moves with the date."
     )

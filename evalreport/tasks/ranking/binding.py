@@ -18,6 +18,7 @@ class Missed:
 
     groups: Array = field(default_factory=lambda: np.empty(0, np.int64))  # ascending
     gains: Array = field(default_factory=lambda: np.empty(0))
+    pairs: Array = field(default_factory=lambda: np.empty(0, np.int64))  # the joint key of each group and item
     absent_groups: int = 0  # those that have a relevant item, and no row at all in the run
 
 

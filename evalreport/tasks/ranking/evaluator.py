@@ -29,15 +29,22 @@ from evalreport.tasks.ranking.interactions import Popularity, SeenPairs, seen_pa
 from evalreport.tasks.ranking.lists import Lists
 from evalreport.tasks.ranking.metrics import AT_K, UNCUT
 from evalreport.tasks.ranking.options import USUAL_K
+from evalreport.tasks.ranking.popular_run import PopularRun
 from evalreport.tasks.ranking.readings import readings
 from evalreport.tasks.top_k import TopOptions
 
 _CHARTED_KS = (1, 3, 5, 10, 20)
+_NEARLY_ALL = 0.9
 
 
 def _all_tied(rows: Rows) -> Array:
     """Tied items share their credit, so this gives the exact mean over all random orders."""
     return np.zeros(len(rows))
+
+
+def _relevant_items(lists: Lists) -> tuple[int, int]:
+    """Those that the lists hold, and all of their groups'."""
+    return int(np.count_nonzero(lists.rows["label"])), int(np.count_nonzero(lists.gains))
 
 
 def _item_readers(column: str) -> Readers:
@@ -59,6 +66,16 @@ class RankingEvaluator(Evaluator[Groups]):
             popularity = self.table.partitions["train"].reduce(Popularity.of)
             self._baselines |= {"popularity": popularity} if len(popularity.items) else {}
 
+    @cached_property
+    def popular_run(self) -> PopularRun | None:
+        """None where the held-out lists have nearly all of their relevant items, and so are the candidates."""
+        popularity, held_out = self._baselines.get("popularity"), self.table.partitions[self.table.eval_partition]
+        if not (isinstance(popularity, Popularity) and len(self.missed.groups)) or self.table.folds:
+            return None
+        missed = self.missed
+        listed, relevant = held_out.reduce(lambda rows: _relevant_items(Lists(rows, missed)))
+        return PopularRun.of(popularity, self.table.partitions["train"]) if listed < _NEARLY_ALL * relevant else None
+
     # The figures
 
     def evaluate(self, data: Dataset, partition: str) -> Evaluation[Groups]:
@@ -73,6 +90,7 @@ class RankingEvaluator(Evaluator[Groups]):
             rankers={column: itemgetter(column) for column in columns} | self._baselines,
             ks=self._ks_of(partition),
             missed=self.missed,
+            popular_run=self.popular_run if partition != "train" else None,
             shared_columns=self._shared_columns(partition),
             repeat_refusal=self._repeat_refusal(partition),
         )
@@ -173,6 +191,9 @@ class RankingEvaluator(Evaluator[Groups]):
             yield self.note_of(
                 "data", say("Taken as not retrieved, for lack of a score: {rows:row|rows}.", rows=unscored)
             )
+        if self.popular_run:
+            text = say("Popularity lists, for each group, as many of the most popular items that it has not yet had.")
+            yield self.note_of("figures", text)
         missed = self.missed
         if items.has("time") and items.reduce(lambda rows: int(Lists(rows, missed).varies("time"))):
             text = say("A group’s items have several times, so each period ranks only those that fall in it.")
@@ -202,6 +223,8 @@ class RankingEvaluator(Evaluator[Groups]):
     def _remedy(self, gain: Gain) -> Text | None:
         if gain.baseline > 1 - 1e-9:
             return say("Within each group all items are equally relevant. Add the irrelevant candidates to the table.")
+        if self._share_seen() > 0.5:
+            return say("Most listed items are their group’s own in the train rows. Filter those out before ranking.")
         if self.sign("flat").value > 0.5:
             return say(
                 "The scores do not vary within a group, so they order nothing. Give the model features of the item."
@@ -209,6 +232,13 @@ class RankingEvaluator(Evaluator[Groups]):
         if self.evaluation["group_auc"].high < self.test_baselines["random"]["group_auc"].value:
             return say("The order is worse than a random one. If the scores are ranks or distances, negate them.")
         return None
+
+    def _share_seen(self) -> float:
+        """The share of a run's items that are already their group's in the train rows."""
+        run, items = self.popular_run, self.evaluation.evidence.items
+        return (
+            items.reduce(lambda rows: int(run.has_seen(rows["group"], rows["item"]).sum())) / len(items) if run else 0
+        )
 
     def skills(self, evaluation: Evaluation[Any]) -> dict[str, Skill]:
         """As for any task, but weighted by groups and not by rows."""

@@ -12,6 +12,7 @@ from evalreport.stats.retrieval import Order, RankedLists
 from evalreport.tasks.ranking.binding import Missed
 from evalreport.tasks.ranking.lists import Lists, in_parts
 from evalreport.tasks.ranking.metrics import AT_K, UNCUT
+from evalreport.tasks.ranking.popular_run import PopularRun
 
 ByItem = Callable[[Rows], Array]
 
@@ -30,6 +31,7 @@ class GroupFigures:
     missed: Missed
     summed: Mapping[str, ByItem] = field(default_factory=dict)  # by key, numbers to add up over each group's items
     shared_columns: Mapping[str, str] = field(default_factory=dict)  # by key, the refusal where one varies in a list
+    popular_run: PopularRun | None = None  # where popularity retrieves items of its own
     repeat_refusal: str | None = None  # the same where a list has an item twice
 
     def __call__(self, rows: Rows) -> Columns:
@@ -47,6 +49,10 @@ class GroupFigures:
             columns |= {column_of(name, metric, k): lists.figure(ranked, metric, k) for metric, k in wanted}
             if place == 0:
                 columns |= self._signs(lists, order, columns[column_of(name, "ndcg_at_k", self.ks[0])])
+        if self.popular_run:
+            popular = self.popular_run.lists_like(lists, self.missed)
+            ranked = RankedLists(popular.order(popular.rows["score"]), popular.gains)
+            columns |= {column_of("popularity", metric, k): popular.figure(ranked, metric, k) for metric, k in wanted}
         return columns
 
     def _validate(self, lists: Lists) -> None:

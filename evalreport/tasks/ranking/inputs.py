@@ -150,9 +150,9 @@ class RankingInputs(TaskInputs):
                 f"{self.table.name}: none of its pairs of a group and an item is in --labels. Check that both tables "
                 "spell them alike."
             )
-        groups, gains = self.table.unasked_labels(Role(GROUP))
+        pairs, groups, gains = self.table.unasked_labels(Role(GROUP))
         relevant = np.flatnonzero(gains > 0)
         relevant = relevant[np.argsort(groups[relevant])]
         groups, gains = groups[relevant], gains[relevant]
         retrieved = np.concatenate(self.table.rows.reduce(lambda block: [distinct(block.array(Role(GROUP)))]))
-        return Missed(groups, gains, len(np.setdiff1d(groups, retrieved)))
+        return Missed(groups, gains, pairs[relevant], len(np.setdiff1d(groups, retrieved)))

@@ -9,7 +9,7 @@ from evalreport.data.keys import joint_keys, key_counts, keys_of
 from evalreport.data.rows import NO_KEY, Array, Columns, Dataset, Rows
 
 
-def _relevant(rows: Rows) -> Rows:
+def relevant_rows(rows: Rows) -> Rows:
     return rows.take(np.flatnonzero((rows["label"] > 0) & (rows["item"] != NO_KEY)))
 
 
@@ -22,7 +22,7 @@ class Popularity:
 
     @classmethod
     def of(cls, rows: Rows) -> "Popularity":
-        relevant = _relevant(rows)
+        relevant = relevant_rows(rows)
         return cls._summed(relevant["item"], relevant.weighted(np.ones(len(relevant))))
 
     @classmethod
@@ -46,7 +46,7 @@ class SeenPairs:
 
 
 def _pairs(by_fold: bool, rows: Rows) -> Columns:
-    relevant = _relevant(rows)
+    relevant = relevant_rows(rows)
     pairs = joint_keys(keys_of(relevant, "group", by_fold), relevant["item"])
     return {"label": relevant["label"], "unit": pairs}
 

@@ -68,7 +68,7 @@ def holdout(**design):
 @pytest.mark.parametrize("dates", [pl.Date, pl.Int64])
 def test_a_single_cutoff_gives_what_a_column_of_it_does(dates):
     frame = holdout(cutoffs=1).with_columns(pl.col("ds", "cutoff").cast(dates))
-    result = audit(frame.drop("cutoff"), single_cutoff=frame["cutoff"].max())
+    result = audit(frame.drop("cutoff"), single_cutoff=True)
     assert every_figure(result) == close(every_figure(audit(frame)))
 
 
@@ -78,19 +78,12 @@ def test_a_single_horizon_gives_what_a_column_of_cutoffs_does_and_fitted_values_
     assert every_figure(audit(fitted, single_horizon=1)) == close(every_figure(audit(frame)))
 
 
-def test_dates_up_to_a_single_cutoff_are_a_leak():
-    frame = holdout(cutoffs=1)
-    result = audit(frame.drop("cutoff"), single_cutoff=frame["ds"].max())
-    assert "time-leak" in {finding.id for finding in result.alarms}
-
-
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
         ({}, "--single-cutoff|single_cutoff"),
         ({"prediction": "model"}, "--single-horizon|single_horizon"),
-        ({"single_cutoff": "last week"}, "like 2024-01-31"),
-        ({"single_cutoff": "2024-01-31", "single_horizon": 1}, "Keep one"),
+        ({"single_cutoff": True, "single_horizon": 1}, "Keep one"),
     ],
 )
 def test_a_holdout_with_no_cutoff_is_asked_about_and_not_audited_as_a_regression(options, advice):
@@ -102,3 +95,36 @@ def test_a_holdout_with_no_cutoff_is_asked_about_and_not_audited_as_a_regression
 def test_a_holdout_may_still_be_a_regression(options):
     frame = holdout(cutoffs=1).drop("cutoff").drop_nulls()
     assert audit(frame, prediction="model", **options).task == "regression"
+
+
+def test_each_series_may_end_its_history_on_a_date_of_its_own():
+    shift = pl.duration(days=pl.col("unique_id") % 3)
+    frame = holdout(cutoffs=1)
+    result = audit(frame.drop("cutoff").with_columns(pl.col("ds") + shift), single_cutoff=True)
+    expected = audit(frame)
+    for name in ("mae", "skill", "mase"):
+        found, wanted = result.figure(name), expected.figure(name)
+        assert (found.value, found.low) == close((wanted.value, wanted.low))
+    with pytest.raises(InputError, match="no train row before its forecasts"):
+        audit(frame.drop("cutoff").drop_nulls(), single_cutoff=True)
+
+
+@pytest.mark.parametrize("season", [1, 7])
+def test_one_step_before_a_monday_is_the_saturday_where_sundays_are_closed(season):
+    frame = holdout(series=1, cutoffs=60, horizons=1).filter(pl.col("ds").dt.weekday() < 7).sort("ds")
+    errors = frame.select((pl.col("y") - pl.col("y").shift()).abs().filter(pl.col("partition") == "test"))
+    result = audit(frame.drop("cutoff"), single_horizon=1, season=season)
+    assert result.figure("mae", model="baseline:naive").value == close(errors["y"].mean())
+
+
+def test_dates_beside_their_cutoffs_are_a_backtest_under_other_names():
+    names = {"unique_id": "item_id", "ds": "date", "y": "actual", "model": "prediction"}
+    frame = holdout().drop_nulls().select(*names, "cutoff").rename(names)
+    assert audit(frame).task == "forecast"
+    assert audit(frame.with_columns(cutoff=0.5)).task == "regression"
+
+
+def test_a_single_cutoff_is_found_in_a_streamed_table(streamed):
+    frame = holdout(cutoffs=1, series=60).sample(fraction=1, shuffle=True, seed=0)
+    result = audit(streamed(frame.drop("cutoff"), 300, 1_000), single_cutoff=True)
+    assert every_figure(result) == close(every_figure(audit(frame)))

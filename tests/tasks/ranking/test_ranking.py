@@ -334,7 +334,7 @@ def test_bare_pairs_are_the_relevant_items():
     )
     result = audit({"train": train, "test": run}, labels=held_out)
     assert result.figure("mrr").value == pytest.approx(0.75 / 2)
-    assert result.figure("mrr", model="baseline:popularity").value == pytest.approx(0.75)
+    assert result.figure("mrr", model="baseline:popularity").value == pytest.approx(0.75 + 0.25 / 2)
 
 
 def test_graded_labels_of_queries_are_asked_about_and_not_audited_as_a_regression():
@@ -349,3 +349,62 @@ def test_graded_labels_of_queries_are_asked_about_and_not_audited_as_a_regressio
         "regression",
     ]
     assert audit(frame.with_columns(pl.col("label") > 2, score="pred").drop("pred")).task == "binary"
+
+
+def choices(seed=0, users=80, items=60):
+    """Each user's train and held-out items, of which some are far more popular than others."""
+    rng, shares = np.random.default_rng(seed), 1 / np.arange(1, items + 1)
+    chosen = np.array([rng.choice(items, 12, replace=False, p=shares / shares.sum()) for _ in range(users)])
+    pairs = pl.DataFrame({"user": np.arange(users).repeat(12), "item": chosen.ravel()})
+    pairs = pairs.with_columns(relevance=rng.integers(1, 4, len(pairs)))
+    is_train = pl.int_range(pl.len()) % 12 < 8
+    return pairs.filter(is_train), pairs.filter(~is_train)
+
+
+def top_of(train, score, count=10):
+    """A run of each user's best items, among those that the train rows do not give them."""
+    every = train.select("user").unique().join(train.group_by("item").len(), how="cross").sort("user", "item")
+    scored = every.join(train, on=["user", "item"], how="anti").select("user", "item", score=score)
+    return scored.sort("score", descending=True).group_by("user").head(count)
+
+
+def untied(train):
+    """With more train users, so that no two items are equally popular."""
+    counts = train.group_by("item").len().sort("len", "item").with_row_index("more")
+    extra = counts.select(pl.col("item").repeat_by("more").explode().drop_nulls())
+    return pl.concat(
+        [train, extra.select(user=1_000 + pl.int_range(pl.len()), item="item", relevance=pl.lit(1, pl.Int64))]
+    )
+
+
+def test_beside_a_run_of_top_items_popularity_retrieves_its_own():
+    train, held_out = choices()
+    train, is_judged = untied(train), pl.col("user") < 1_000
+    popular = audit(top_of(train, pl.col("len")).filter(is_judged), labels=held_out)
+    run = top_of(train, pl.int_range(pl.len()).hash() % 1_000).filter(is_judged)
+    result = audit({"train": train, "test": run}, labels=held_out)
+    for name in ("ndcg_at_k", "recall_at_k", "map", "mrr"):
+        assert result.figure(name, model="baseline:popularity").value == pytest.approx(popular.figure(name).value)
+
+
+def test_a_run_of_the_popular_items_does_not_beat_popularity():
+    train, held_out = choices()
+    result = audit({"train": train, "test": top_of(train, pl.col("len"))}, labels=held_out)
+    assert [finding.id for finding in result.alarms] == ["popularity-suffices"]
+
+
+@pytest.mark.parametrize("in_both", ["train", "labels"])
+def test_pairs_that_the_train_rows_and_the_judgements_share_do_not_move_the_figures(in_both):
+    train, held_out = choices()
+    run, every = top_of(train, pl.col("len")), pl.concat([train, held_out])
+    tables = {"train": every if in_both == "train" else train, "test": run}
+    result = audit(tables, labels=every if in_both == "labels" else held_out)
+    assert result.figure("recall_at_k").value == pytest.approx(audit(run, labels=held_out).figure("recall_at_k").value)
+
+
+def test_a_run_of_items_already_seen_is_told_so():
+    train, held_out = choices()
+    seen = train.select("user", "item", score=pl.int_range(pl.len()))
+    run = pl.concat([seen, held_out.head(4).select("user", "item", score=pl.lit(-1, pl.Int64))])
+    result = audit({"train": train, "test": run}, labels=held_out)
+    assert "Filter those out" in next(one for one in result.alarms if one.id == "no-skill").fix["text"]

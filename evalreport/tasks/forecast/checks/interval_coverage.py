@@ -2,6 +2,7 @@ from evalreport.checks.check import ALPHA, CheckReturn, Flag, Irrelevant, Passed
 from evalreport.core.messages import say, word
 from evalreport.stats.distributions import NORMAL
 from evalreport.stats.intervals import IntervalEstimate
+from evalreport.stats.serial_variance import LEAST_SAMPLED_SERIES
 from evalreport.tasks.forecast.checks import ForecastContext, as_one_shock
 
 _FAR_TOO_NARROW = 1.6  # times its width, that a band would need to hold its share of normal errors
@@ -24,7 +25,7 @@ def interval_coverage(
     than they state are not flagged: they cost pinball loss, and mislead nobody about the risk.
 
     One shock to every series can make a band miss at one cutoff. There it is a warning only if the band would have to
-    be 1.6 times as wide. With two or three cutoffs, such a band's 95% interval is proof enough.
+    be 1.6 times as wide. Two or three cutoffs prove little, so there ten series are proof enough of such a band.
     """
     evidence = case.evidence
     if len(evidence.quantiles) < 2:
@@ -37,7 +38,9 @@ def interval_coverage(
         )
     figures = case.partitions[case.partition].by_point.items()
     bands = {point.value: figure for (name, point), figure in figures if name == "coverage"}
-    narrow = [level for level, held in bands.items() if _is_narrow(level, held, misses, alpha / len(bands))]
+    narrow = [
+        level for level, held in bands.items() if _is_narrow(level, held, misses, alpha / len(bands), evidence.series)
+    ]
     if not narrow:
         return Passed()
     level = max(narrow, key=lambda level: level - bands[level].value)
@@ -59,10 +62,12 @@ def interval_coverage(
     return flag
 
 
-def _is_narrow(level: float, held: IntervalEstimate, misses: float, alpha: float) -> bool:
-    if not (1 - held.value >= misses * (1 - level) and held.high < level):
+def _is_narrow(level: float, held: IntervalEstimate, misses: float, alpha: float, series: int) -> bool:
+    if not 1 - held.value >= misses * (1 - level):
         return False
-    return held.p_below(level) < alpha or (held.df < _FEW_DEGREES and _is_far_too_narrow(level, held))
+    if held.df < _FEW_DEGREES and _is_far_too_narrow(level, held):
+        return held.high < level or series >= LEAST_SAMPLED_SERIES
+    return held.high < level and held.p_below(level) < alpha
 
 
 def _is_far_too_narrow(level: float, held: IntervalEstimate) -> bool:

@@ -16,7 +16,7 @@ _NEEDS_RELEVANT_ROWS = Skipped(
     yields_to=("no-skill",),
 )
 def popularity_suffices(case: RankingContext, *, margin: float = 0.02) -> CheckReturn:
-    """Ordering the items by their popularity in the train rows clearly does as well in NDCG, to within `margin`.
+    """Ordering the items by their popularity in the train rows does as well in NDCG, to within `margin`.
 
     A random order is easy to beat. Popularity is the rule that a recommender has to improve on.
     """
@@ -28,11 +28,14 @@ def popularity_suffices(case: RankingContext, *, margin: float = 0.02) -> CheckR
     if not ndcg.error >= 0:
         return NEEDS_MORE_ROWS
     gain = case.evaluator.gain_over(popularity, "ndcg_at_k", margin)
-    if not gain.high < gain.least:
+    if not gain.value < gain.least:
         return Passed()
+    why = say("Showing everyone the same popular items would do as well.")
+    if not gain.high < gain.least:
+        why = say("On these rows the same popular items for everyone do as well, though that may be chance.")
     return Flag(
         against_popularity(ndcg.value, gain.baseline, case.evaluator.k),
-        say("Showing everyone the same popular items would do as well."),
+        why,
         say("Improve the model, or serve the popular items instead."),
         chart="ndcg_by_k",
     )
