@@ -55,7 +55,9 @@ def coverage_of(design, samples):
         result = evalreport.audit(backtest(rng, **design), min_slice_rows=2)
         for (name, scope), truth in expected.items():
             figure = result.figure(name, **dict(scope))
-            covered[name + " at the last horizon" * ("horizon" in dict(scope))] += figure.low <= truth <= figure.high
+            if figure.low is not None:
+                title = f"{name} at the last horizon" if "horizon" in dict(scope) else name
+                covered[title] += figure.low <= truth <= figure.high
     return {name: 100 * count / samples for name, count in covered.items()}
 
 
@@ -65,7 +67,7 @@ def coverages(designs, samples):
     for title, rates in zip(designs, found, strict=True):
         cells = ", ".join(f"{name} {rate:.1f}" for name, rate in rates.items())
         print(f"{title}: {np.mean([*rates.values()]):.1f} ({cells})")
-    rates = np.array([[*rates.values()] for rates in found])
+    rates = np.array([rate for rates in found for rate in rates.values()])
     print(
         f"Mean {rates.mean():.1f}. Of {rates.size}, {(rates < 93).sum()} are under 93 and {(rates > 97).sum()} over 97."
     )

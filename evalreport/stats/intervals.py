@@ -15,6 +15,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from evalreport.core.messages import word
 from evalreport.core.metrics import MetricSpec
 from evalreport.core.result import Figure
@@ -203,7 +205,8 @@ def _with_time(between_series: _Spread | None, sums: InfluenceSums, size: float)
         between = Variance(variance, max(1.0, between_series.df), between_series.skew)
     found = backtest_variance(sums.windows, sums.row_squares, sums.units, between)
     if found is None:
-        return between_series
+        # A figure that only one of several windows has, such as a skill for want of history, cannot speak for all.
+        return between_series if np.count_nonzero(sums.windows.all_rows) < 2 else None
     design_effect = max(1.0, found.value / sums.row_squares) if sums.row_squares else size / (found.df + 1)
     return _Spread(found.value, max(2.0, size / design_effect), found.df, found.skew, design_effect, found.stretch)
 

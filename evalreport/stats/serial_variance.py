@@ -31,7 +31,8 @@ class WindowSums:
 
     totals: Array  # by window
     products: Array  # of each pair of windows' sums within one series, added over the series
-    rows: Array  # by window
+    rows: Array  # by window, of those that the estimate rests on
+    all_rows: Array
     overlap: int  # the most later windows that open before a row's date
     row_cubes: float
 
@@ -40,6 +41,7 @@ class WindowSums:
             self.totals + other.totals,
             self.products + other.products,
             self.rows + other.rows,
+            self.all_rows + other.all_rows,
             max(self.overlap, other.overlap),
             self.row_cubes + other.row_cubes,
         )
@@ -62,6 +64,7 @@ class Grid:
     shape: tuple[int, int]
     windows: Array  # the number of each line's window
     rows_by_window: Array  # of all the windows that there may be
+    all_rows_by_window: Array  # the same, counted or not
     series: int  # that have rows
     overlap: int
 
@@ -71,7 +74,7 @@ class Grid:
         windows, line_starts = np.flatnonzero(counts), (np.cumsum(counts > 0) - 1) * series
         cell = line_starts.take(rows["window"])
         cell += rows.units
-        return cls(cell, (len(windows), series), windows, counts, series, int(rows["overlap"].max(initial=0)))
+        return cls(cell, (len(windows), series), windows, counts, counts, series, int(rows["overlap"].max(initial=0)))
 
     def only(self, is_counted: Array) -> "Grid":
         """The same table, with just these rows counted."""
@@ -84,7 +87,7 @@ class Grid:
         """From the table of an estimate's summed influences."""
         totals, products = np.zeros(MOST_WINDOWS), np.zeros((MOST_WINDOWS, MOST_WINDOWS))
         totals[self.windows], products[np.ix_(self.windows, self.windows)] = table.sum(axis=1), table @ table.T
-        return WindowSums(totals, products, self.rows_by_window, self.overlap, row_cubes)
+        return WindowSums(totals, products, self.rows_by_window, self.all_rows_by_window, self.overlap, row_cubes)
 
 
 @dataclass(frozen=True)

@@ -152,7 +152,7 @@ class LabelJoin:
             is_asked[matches.entries[matches.found & ~asks["labelled"]]] = True
             is_labelled[matches.entries[matches.found & asks["labelled"]]] = True
             unlisted = int(np.count_nonzero(asks["labelled"] & ~matches.found))
-            disputed = np.unique(feed["row"][matches.rows[matches.disputed & asks["audited"]]])
+            disputed = np.unique(feed["row"][matches.rows[matches.disputed & asks["audited"] & ~asks["labelled"]]])
             hits = np.flatnonzero(matches.found)
             answers = {"place": asks["place"][hits], "label": feed["label"][matches.rows[hits]]}
             found.update(divided(answers, answers, asks["block"][hits]).items())

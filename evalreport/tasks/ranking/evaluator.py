@@ -192,7 +192,10 @@ class RankingEvaluator(Evaluator[Groups]):
                 "data", say("Taken as not retrieved, for lack of a score: {rows:row|rows}.", rows=unscored)
             )
         if self.popular_run:
-            text = say("Popularity lists, for each group, as many of the most popular items that it has not yet had.")
+            text = say(
+                "It retrieves its own items: the most popular that each group has not had. The random order is of the "
+                "model’s items."
+            )
             yield self.note_of("figures", text)
         missed = self.missed
         if items.has("time") and items.reduce(lambda rows: int(Lists(rows, missed).varies("time"))):

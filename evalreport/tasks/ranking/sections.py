@@ -42,9 +42,9 @@ class RankingSections(Sections):
             for baseline, title in _BASELINES.items():
                 figures = view.of(BASELINE + baseline).overall
                 rows.append(Row(view.word(title), [view.number(figures[name]) for name in metrics]))
-            note = _("Popularity is the number of train rows in which an item is relevant.")
+            notes = [_("Popularity is the number of train rows in which an item is relevant."), *view.notes("figures")]
             columns = [Column("", 18), *value_columns(view, metrics)]
-            tables.append(Table(columns, rows, _("Against the baselines"), note, "short"))
+            tables.append(Table(columns, rows, _("Against the baselines"), " ".join(notes), "short"))
         return tables
 
     def performance_charts(self) -> Plots:

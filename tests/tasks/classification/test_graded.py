@@ -177,7 +177,7 @@ def test_a_whole_report_of_two_judges_verifies(classes, command, tmp_path):
         ({"y_score": [0.2, None, 0.9]}, {"abstain": True}, "a row with no score is then excluded"),
         ({"y_pred": [0.2, None, 0.9]}, {"abstain": True}, "is for predicted classes. Drop it"),
         ({"y_pred": [None, None, None]}, {"abstain": True}, "is empty on every row"),
-        ({"y_pred": [0.2, 0.4, 0.9]}, {"class_order": "0,1"}, "Round the values"),
+        ({"y_pred": [0.2, 0.4, 0.9]}, {"class_order": "0,1"}, "round the values"),
         ({"y_score": [0.2, 0.4, 0.9]}, {"class_order": "0,1"}, "has one score"),
     ],
 )

@@ -113,6 +113,14 @@ def test_a_planted_fault_is_named_and_its_honest_twin_is_not(fault):
     assert not audit(table()).alarms
 
 
+def test_a_skill_that_only_the_first_cutoff_has_gets_no_interval():
+    result = audit(table(stride=6))  # the later cutoffs' labels are in no row
+    assert result.figure("skill").value > 0
+    assert result.figure("skill").low is None
+    assert result.figure("mae").low > 0
+    assert not result.alarms
+
+
 def severities(frame):
     return {finding.id: finding.severity for finding in audit(frame).findings}
 

@@ -387,10 +387,12 @@ def test_beside_a_run_of_top_items_popularity_retrieves_its_own():
         assert result.figure(name, model="baseline:popularity").value == pytest.approx(popular.figure(name).value)
 
 
-def test_a_run_of_the_popular_items_does_not_beat_popularity():
+def test_a_run_of_the_popular_items_does_not_beat_popularity(tmp_path):
     train, held_out = choices()
     result = audit({"train": train, "test": top_of(train, pl.col("len"))}, labels=held_out)
     assert [finding.id for finding in result.alarms] == ["popularity-suffices"]
+    result.write(tmp_path / "report.html")
+    assert "It retrieves its own items" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize("in_both", ["train", "labels"])
