@@ -93,6 +93,7 @@ class Estimate:
     classes: ClassFigures | None = None  # where it is their macro average
     left_out: tuple[int, ...] = ()  # the classes that an average leaves out
     error_bound: float | None = None  # how far a coarse summary may have moved the value
+    least_variance: float = 0.0  # allows for rare, large terms that the rows may happen to lack
 
     def scaled(self, factor: float, offset: float = 0.0) -> "Estimate":
         """The estimate of `offset + factor * value`."""
@@ -101,6 +102,7 @@ class Estimate:
             value=offset + factor * self.value,
             influence=self.influence and _times(factor, self.influence),
             variance=self.variance and factor**2 * self.variance,
+            least_variance=factor**2 * self.least_variance,
             classes=None,
             origin=(self.origin[0], self.origin[1] * factor) if self.origin else (self, factor),
             error_bound=self.error_bound and abs(factor) * self.error_bound,

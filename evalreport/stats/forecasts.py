@@ -11,6 +11,7 @@ from evalreport.data.rows import Array, Dataset, Rows
 from evalreport.stats.estimate import Estimate, linear, mean_of, of_means, undefined
 
 Term = Callable[[Rows], Array]
+_LEAST_SPREAD_OF_A_LOSS = 0.5  # over its mean, from row to row; true quantiles of normal errors have 0.7 or more
 
 
 def ratio_of(data: Dataset, top: Term, bottom: Term, reason: str) -> Estimate:
@@ -72,13 +73,19 @@ def pinball(data: Dataset, column: str, level: float) -> Estimate:
     return _mean(data, loss)
 
 
+def mean_pinball(losses: list[Estimate]) -> Estimate:
+    """The mean of several quantiles' losses.
+
+    That of a band's two ends is constant until a label falls outside it, which in a short backtest may never happen.
+    """
+    count = len(losses)
+    mean = linear(sum(loss.value for loss in losses) / count, losses, [1 / count] * count)
+    return replace(mean, least_variance=(_LEAST_SPREAD_OF_A_LOSS * mean.value) ** 2 / mean.size)
+
+
 def coverage(data: Dataset, low: str, high: str) -> Estimate:
     """The share of labels within a band, ends included."""
     return _mean(data, lambda rows: ((rows[low] <= rows["label"]) & (rows["label"] <= rows[high])).astype(float))
-
-
-def average(parts: list[Estimate]) -> Estimate:
-    return linear(sum(part.value for part in parts) / len(parts), parts, [1 / len(parts)] * len(parts))
 
 
 def bands(quantiles: Mapping[float, str]) -> dict[float, tuple[str, str]]:

@@ -140,6 +140,8 @@ def _bounded(estimate: Estimate, spec: MetricSpec, sums: InfluenceSums | None, c
     spread = _spread(estimate, spec, sums)
     if spread is None or (_is_shaped(spec) and spread.size <= 1.000001):
         return IntervalEstimate(estimate)
+    if spread.variance < estimate.least_variance:
+        spread = replace(spread, variance=estimate.least_variance)
     low, high = _bounds(estimate, spec, spread)
     if spread.stretch:
         low, high = _stretched(estimate.value, low, high, spread.stretch, spec)

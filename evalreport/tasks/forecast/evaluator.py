@@ -105,7 +105,7 @@ class ForecastEvaluator(RegressionEvaluator):
             return undefined(_NO_QUANTILES)
         if self._reviewed_levels and self._reviewed_levels != list(self.quantiles):
             return undefined(_OTHER_LEVELS)
-        return forecasts.average(losses)
+        return forecasts.mean_pinball(losses)
 
     def _of_errors(self, errors: Errors, column: str) -> dict[str, Estimate]:
         mase = forecasts.mase(errors.data, column, _NO_SCALE)

@@ -5,7 +5,8 @@ import datetime as dt
 import numpy as np
 import polars as pl
 import pytest
-from specimens.forecast import FAULTS, backtest
+from scipy.stats import norm
+from specimens.forecast import FAULTS, backtest, error_spread
 from support import close, every_figure, flagged, outcome
 from utilsforecast import losses
 
@@ -105,6 +106,13 @@ def test_series_that_move_together_widen_the_interval():
         return figure.high - figure.low
 
     assert width(0.7) > 3 * width(0)
+
+
+def test_the_pinball_loss_allows_for_misses_that_a_calm_backtest_lacks():
+    results = (audit(table(seed, series=1, cutoffs=4, horizons=3, sizes=0)) for seed in range(40))
+    calm = next(result for result in results if result.figure("coverage", level=0.8).value == 1)
+    in_the_long_run = norm.pdf(norm.ppf(0.9)) * error_spread(np.arange(1, 4)).mean()
+    assert calm.figure("pinball").value < in_the_long_run < calm.figure("pinball").high
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=" / ".join)
