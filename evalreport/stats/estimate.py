@@ -110,7 +110,8 @@ class Estimate:
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The paired difference on the same rows."""
-        return linear(self.value - other.value, [self, other], [1, -1])
+        least = sum(one.classes.least_paired_variance for one in (self, other) if one.classes)
+        return replace(linear(self.value - other.value, [self, other], [1, -1]), least_variance=least)
 
 
 def undefined(reason: str) -> Estimate:

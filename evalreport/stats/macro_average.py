@@ -13,6 +13,7 @@ from evalreport.data.rows import Array
 from evalreport.stats.distributions import Z95
 
 _TRIALS_A_RANK = 3.0  # a row's rank has a third of the variance of a coin's toss
+_CHANCE_OF_PARTING = 1 / 8  # set by the coverage of simulated differences
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,15 @@ class ClassFigures:
     def of_aucs(cls, values: Array, variances: Array, sizes: Array) -> "ClassFigures":
         """From DeLong's variances, which have Bessel's correction, and the rows of the rarer side."""
         return cls(values, variances * (1 - 1 / sizes), sizes, trials_a_row=_TRIALS_A_RANK)
+
+    @property
+    def least_paired_variance(self) -> float:
+        """This model's part of the least variance of its difference from another.
+
+        Two models often agree on every row of a rare class, which shows no variance. One more row might part them.
+        """
+        trials = self.sizes * self.trials_a_row
+        return _CHANCE_OF_PARTING * self.trials_a_row * float(((trials + 1) ** -2.0).sum()) / len(trials) ** 2
 
     def bounds(self, variance: float, design_effect: float, t: float) -> tuple[float, float]:
         """`variance` is that of the mean, which allows for entities and for classes that go together. Its

@@ -12,6 +12,7 @@ from evalreport.stats.counts import Counts
 from evalreport.stats.distributions import Z95
 from evalreport.stats.intervals import with_interval
 from evalreport.stats.macro_average import ClassFigures
+from evalreport.tasks.multilabel.averages import of_rates
 
 
 @pytest.mark.parametrize(
@@ -54,3 +55,25 @@ def test_entities_widen_a_perfect_score():
     arrays = {"label": label, "prediction": label, "task": "multiclass"}
     assert audit(**arrays).figure("f1_macro").low > 0.99
     assert audit(**arrays, entity=np.arange(600) // 60).figure("f1_macro").low < 0.8
+
+
+def test_the_difference_of_two_models_covers_where_labels_are_nearly_empty():
+    rng, covered = np.random.default_rng(0), []
+    shares, recalls = np.array([0.3, 0.2, 0.01, 0.01, 0.01, 0.01]), {"a": 0.3, "b": 0.2}
+    truth = np.subtract(*(2 * recall / (1 + recall) for recall in recalls.values()))  # neither has a false alarm
+    for _ in range(200):
+        label, draw = rng.random((len(shares), 200)) < shares[:, None], rng.random((len(shares), 200))
+        columns = {f"label{code}": flags for code, flags in enumerate(label)} | {"label": label[0]}
+        first, second = (macro_f1(label, label & (draw < recall)) for recall in recalls.values())
+        figure = with_interval(first - second, InMemory(Rows(columns)))
+        covered.append(figure.low <= truth <= figure.high)
+    assert np.mean(covered) >= 0.9
+
+
+def macro_f1(label, predicted):
+    """From a line of flags for each label."""
+    counts = [
+        Counts(Confusion.of(2, label[code], flags), lambda _, flags=flags: flags, f"label{code}")
+        for code, flags in enumerate(predicted)
+    ]
+    return of_rates(counts)["f1_macro"]
