@@ -41,7 +41,8 @@ def refuse_stacked_models(tables: Tables, roles: Roles) -> None:
             raise InputError(
                 f"{tables.name}: the same rows come once for each value of column {name!r}, as when models are "
                 "stacked. Pass it as --model-column, with --id to pair the models and --model to pick the one under "
-                "review. If the rows are one model's, pass that column as --slice or --fold."
+                "review. If the rows are one model's, keep one value with --where, or pass that column as --slice or "
+                "--fold."
             )
 
 

@@ -41,7 +41,12 @@ def find_header(records: Sequence[Record], config: Config) -> HeaderGuess:
         if len(cells) >= full:
             guesses.append(guess)
     first_filled = HeaderGuess(next((position for position, cells in enumerate(filled) if cells), 0), 0)
-    return max(guesses, key=lambda guess: guess.known_names, default=first_filled)
+    best = max(guesses, key=lambda guess: guess.known_names, default=first_filled)
+    if guesses and best.position > guesses[0].position and not config.header:
+        record = records[best.position]
+        if RowPattern.of(records[best.position + 1 :], len(record)).has_cells_like(record):
+            return guesses[0]  # a value such as `True` or `Y` only reads like a name
+    return best
 
 
 def numbered_columns(width: int) -> list[str]:

@@ -61,17 +61,18 @@ def refuse_idle_options(inputs: TaskInputs) -> None:
     """Refuses another task's options, and stated outputs that this task does not read."""
     table, config = inputs.table, inputs.table.config
 
-    def refusal(option: str, owners: Iterable[Task]) -> InputError:
+    def refusal(option: str, owners: Iterable[Task], fix: str = "Drop the option") -> InputError:
         return InputError(
             f"{flag_of(option)} is for a {' or '.join(task.name for task in owners)} task, and {table.name} is read as "
-            f"{inputs.task.name}. Drop the option, or check --label and --task."
+            f"{inputs.task.name}. {fix}, or check --label and --task."
         )
 
     for kind in OUTPUT_KINDS:
         if kind not in inputs.outputs and table.roles.stated(kind):
             if not getattr(config, kind.name):  # they are the items of a list that another option names
                 raise InputError(no_output(table.name, table.columns))
-            raise refusal(kind.name, (task for task in tasks().values() if kind in inputs_of(task).outputs))
+            owning = (task for task in tasks().values() if kind in inputs_of(task).outputs)
+            raise refusal(kind.name, owning, f"Name the model's output with {flag_of(inputs.outputs[0].name)}")
 
     own = {name for group in inputs.task.options for name in group.model_fields}
     own.update(inputs.task.borrowed_options)
