@@ -237,6 +237,12 @@ def _shifted(rng, rows, shift):
     return binary(rng, rows, offsets=shift * (np.arange(3 * rows) >= 2 * rows)), {}
 
 
+def _declining(rng, rows, share):
+    """A judge that gives no answer for this share of the rows."""
+    table = stored(binary(rng, rows, centre=0), 0.5).drop("y_score")
+    return table.with_columns(pl.when(pl.Series(rng.random(3 * rows) >= share)).then("y_pred")), {"abstain": True}
+
+
 def _weak_class(rng, rows, share):
     table = multiclass(rng, rows).select("partition", "y_true", "y_pred")
     lost = (pl.col("y_true") == "c0") & pl.Series(rng.random(table.height) < share)
@@ -640,6 +646,7 @@ FAULTS = {
         1,
     ),
     ("weak-class", "a class taken for another"): (_weak_class, "share", [0.4, 0.7], 1),
+    ("many-refusals", "a judge that declines"): (_declining, "share", [0.55, 0.8], 1),
     ("difference-within-noise", "twin models"): (_twins, "logit noise", [0.3], 0),
     ("crossing-roc", "unequal spreads"): (_crossing, "ratio", [1.3, 2], 1),
     ("adverse-impact", "one group scored higher"): (_protected, "log odds", [0.7, 1.6], 1),

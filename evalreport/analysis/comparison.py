@@ -107,6 +107,13 @@ class ModelComparison:
     def _which_is_better(self, other: Evaluator[Any], name: str) -> Text:
         spec, partition = self._specs[name], self._table.eval_partition
         best, worst = sorted((self._reviewed, other), key=lambda one: -spec.better * one.evaluation[name].value)
+        if worst.runs_backwards and not best.runs_backwards:
+            return say(
+                "The scores of {worst:q} run the other way from those of {best:q}, so the two cannot be compared. "
+                "Turn one column round.",
+                worst=worst.model.name,
+                best=best.model.name,
+            )
         values = {
             "best": best.model.name,
             "worst": worst.model.name,

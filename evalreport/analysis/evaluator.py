@@ -249,6 +249,11 @@ class Evaluator(ABC, Generic[Evidence]):
         """The metrics that choose between models. The first that all of them have is used."""
         return self.task.uses.criterion
 
+    @property
+    def runs_backwards(self) -> bool:
+        """Whether the scores clearly rank the test rows the wrong way round, so that no comparison is fair to them."""
+        return False
+
     def disagreements(self, other: "Evaluator[Any]") -> list[Disagreement]:
         """The test rows that this model and another decide differently. Empty where either makes no decisions."""
         return []

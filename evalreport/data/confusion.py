@@ -59,6 +59,12 @@ class Confusion:
         pairs = self.label * (self.classes + 1) + predicted
         return self._summed(self.classes, pairs, self.rows, self.weight, self.square)
 
+    def answered(self) -> "Confusion":
+        """The same without the refusals."""
+        kept = self.predicted != self.classes
+        cells = (self.label, self.predicted, self.rows, self.weight, self.square)
+        return Confusion(self.classes, *(part[kept] for part in cells))
+
     def margins(self, cells: Array) -> tuple[Array, Array, Array]:
         """Per class: the sum on the diagonal, in its row and in its column."""
         return (

@@ -89,4 +89,8 @@ def _findings(sections: Sections) -> list[str]:
         lines.append(_indented(f"{view.text(finding.seen)} {view.text(finding.fix)}"))
     if len(verdict.findings) > _MOST_LISTED:
         lines.append(_("The report has {count:int} more.", count=len(verdict.findings) - _MOST_LISTED))
+    for claim in view.result.claims:
+        if claim.status == "unchecked" and claim.claimed and not claim.source:
+            lines.append(f"{click.style(_('Claim not checked'), fg='yellow')} {printable(claim.name)}")
+            lines.append(_indented(view.text(claim.note)))
     return [*lines, _indented(verdict.other_findings(_MOST_OTHER_MODELS), indent="")]

@@ -150,10 +150,12 @@ class View:
     def headlines(self) -> list[str]:
         """The user's choice, or else the task's."""
         chosen = dict.fromkeys(map(self.specs.named, self.options.get("headline", [])))
-        first = (
-            name for option, names in self.uses.headline_by_option.items() if option in self.options for name in names
-        )
-        return list(chosen) or self.defined(dict.fromkeys([*first, *self.uses.headline]))[: limits.HEADLINES]
+        return list(chosen) or self.leading(self.uses.headline)[: limits.HEADLINES]
+
+    def leading(self, names: Iterable[str]) -> list[str]:
+        """Those of the metrics that have a value, after any that an option puts first."""
+        first = (name for option, led in self.uses.headline_by_option.items() if option in self.options for name in led)
+        return self.defined(dict.fromkeys([*first, *names]))
 
     @property
     def by_group(self) -> list[str]:

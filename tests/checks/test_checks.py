@@ -111,6 +111,7 @@ NEAREST_HONEST = {
     "interval-coverage": planted("interval-coverage", 0),
     "copied-label": planted("copied-label", 0),
     "history-mismatch": planted("history-mismatch", 0),
+    "many-refusals": planted("many-refusals", 0.4),
     "adverse-impact": planted("adverse-impact", 0),
     "grade-backtest": honest("rating grades"),
     "weak-slice": honest("base rates differ by slice"),

@@ -129,7 +129,7 @@ def _claim(rule: ClaimRule, status: Status, note: Text | None, value: float) -> 
 def _of_all_rows(rule: ClaimRule, conventions: Conventions, folds: Folds, partition: str) -> Claim:
     evaluation = conventions.evaluation
     ours = conventions.figure(evaluation, rule.metric)
-    reason = None if math.isfinite(ours) else evaluation[rule.metric].fields()["reason"]
+    reason = None if math.isfinite(ours) else conventions.why_undefined(rule.metric)
 
     def slips() -> Iterator[Slip]:
         yield from chain(conventions.slips(rule), _means_of_folds(rule, conventions, folds))

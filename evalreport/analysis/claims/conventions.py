@@ -52,6 +52,10 @@ class Conventions:
         """Our own value for a claimed metric, or NaN."""
         return evaluation[name].value
 
+    def why_undefined(self, name: str) -> str:
+        """The reason why these rows give no value for a claimed metric."""
+        return str(self.evaluation[name].fields()["reason"])
+
     def definitions(self, rule: ClaimRule, evaluation: Evaluation[Any]) -> Iterator[Variant]:
         """Our value, and then other tools'. They come in the same order on any rows, with NaN where undefined."""
         yield Variant(self.figure(evaluation, rule.metric))

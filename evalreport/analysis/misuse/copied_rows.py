@@ -129,5 +129,5 @@ def find_twins(table: AuditData, reader: OutputReader) -> Twins:
 
     expected = sum(differing(_controls(twins, is_shared, direction)) for direction in (-1, 1)) / 2
     is_copy = is_shared & (train_labels == held_out.labels)
-    repeated = _repeated_class(held_out, is_copy) if table.classes and not table.task.classes_overlap else None
+    repeated = _repeated_class(held_out, is_copy) if table.classes and reader.label_column == "label" else None
     return Twins(len(held_out.outputs), len(twins), differing(twins), expected, repeated)

@@ -1,6 +1,5 @@
 """How a task's outputs are read in the search for traces of misuse."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from evalreport.data.rows import Array, Rows
@@ -15,7 +14,7 @@ class Expectation:
 
 
 @dataclass(frozen=True)
-class OutputReader(ABC):
+class OutputReader:
     """Reads one model's outputs from rows. It travels to workers, so it holds no evaluator."""
 
     column: str  # of numbers that are equal where the model's inputs are, and seldom elsewhere
@@ -30,13 +29,13 @@ class OutputReader(ABC):
         """Whether the outputs are means of the labels, as probabilities are. The methods below need that."""
         return True
 
-    @abstractmethod
     def errors(self, rows: Rows) -> Array:
         """How wrong each row's output is."""
+        raise NotImplementedError
 
-    @abstractmethod
     def expectations(self, rows: Rows) -> list[Expectation]:
         """The quantities whose residuals a fitted intercept makes sum to zero. None follows from the others."""
+        raise NotImplementedError
 
     def slope_scores(self, rows: Rows) -> Array | None:
         """Each row's derivative of the log-likelihood by a factor on the logits. None where there are no logits."""

@@ -17,7 +17,7 @@ def section(sections: "Sections") -> Section | None:
     view = sections.view
     if len(view.result.models) < 2:
         return None
-    metrics = view.defined(view.uses.side_by_side)[:_MOST_METRICS]
+    metrics = view.leading(view.uses.side_by_side)[:_MOST_METRICS]
     sentences = view.notes("comparison")[:_MOST_SENTENCES]
     blocks: list[Block] = [Paragraph(text, "" if index else "lead") for index, text in enumerate(sentences)]
     blocks += [_each_model(sections, metrics), _differences(view, metrics), *_disagreements(view)]

@@ -261,9 +261,15 @@ class BinaryEvaluator(ClassifierEvaluator):
 
     @property
     def criteria(self) -> Sequence[str]:
-        """What the threshold serves chooses the model too."""
+        """What the threshold serves chooses the model too. F1 would not see a refusal of a negative row."""
+        if self.abstain:
+            return ("balanced_accuracy", "accuracy")
         by_objective = {"f1": ("f1", "roc_auc"), "youden": ("balanced_accuracy", "roc_auc")}
         return by_objective.get(self.options.objective or "", super().criteria)
+
+    @property
+    def runs_backwards(self) -> bool:
+        return self.evaluation["roc_auc"].high < 0.5
 
     @property
     def conventions(self) -> Conventions:

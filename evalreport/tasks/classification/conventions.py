@@ -65,6 +65,9 @@ class ClassifierConventions(Conventions):
         yield from super().slips(rule)
         if name.startswith("roc_auc"):
             yield auc_of_decisions(rule, self.evaluation)
+        if self.evaluation["answer_rate"]:
+            note = say("{claim:typed} is what dropping the refusals gives.", claim=claim)
+            yield Slip(self._without_refusals(name), note)
         yield from self.own_slips(rule)
         base = name.removesuffix("_macro").removesuffix("_weighted")
         for other in (f"{base}_macro", f"{base}_weighted", base, *(["accuracy"] if base in RATES else [])):
@@ -72,6 +75,17 @@ class ClassifierConventions(Conventions):
                 title = self.specs[other].title
                 note = say("{claim:typed} is another average: the {other:word}.", claim=claim, other=title)
                 yield Slip(self.figure(self.evaluation, other), note)
+
+    def _without_refusals(self, name: str) -> float:
+        counts: Counts = self.evaluation.evidence.counts
+        confusion, (rate, _, average) = counts.confusion.answered(), name.partition("_")
+        if not confusion.weight.any():
+            return math.nan
+        counts = Counts(confusion, counts.decide)
+        if rate in RATES and (average or confusion.classes > 2):
+            return counts.average(rate, weighted=average == "weighted").value
+        figures = counts.binary() if confusion.classes == 2 else counts.overall()
+        return figures[name].value if name in figures else math.nan
 
     def _swapped(self, rule: ClaimRule) -> Text:
         other = self.specs[_SWAPPED[rule.metric]].title

@@ -2,15 +2,15 @@
 
 import math
 import statistics
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from evalreport.analysis.claims.conventions import Variant
+from evalreport.analysis.claims.conventions import Slip, Variant
 from evalreport.analysis.evaluation import Evaluation
-from evalreport.core.messages import say
+from evalreport.core.messages import say, word
 from evalreport.core.metrics import Metrics
 from evalreport.core.rules import ClaimRule
 from evalreport.data.coarse import scores_by_class
@@ -22,10 +22,16 @@ from evalreport.tasks.classification.conventions import AS_ZERO, ClassifierConve
 
 
 class MulticlassConventions(ClassifierConventions):
-    def __init__(self, partitions: Mapping[str, Evaluation[Any]], specs: Metrics, columns: Mapping[int, str]) -> None:
-        """`columns` holds each class's probabilities, by its code."""
+    def __init__(
+        self,
+        partitions: Mapping[str, Evaluation[Any]],
+        specs: Metrics,
+        columns: Mapping[int, str],
+        names: Sequence[str],
+    ) -> None:
+        """`columns` holds each class's probabilities, and `names` its name, by its code."""
         super().__init__(partitions, specs)
-        self.columns = columns
+        self.columns, self.names = columns, names
 
     def figure(self, evaluation: Evaluation[Any], name: str) -> float:
         """A bare `f1` or `auc` is the macro average."""
@@ -43,6 +49,17 @@ class MulticlassConventions(ClassifierConventions):
             area = self._one_against_one_auc(evaluation) if evaluation["roc_auc_macro"] else math.nan
             note = say("It is Hand and Till’s AUC, of each class against each other, not against the rest.")
             yield Variant(area, (note,), holds="ovr" not in rule.name.casefold())
+
+    def why_undefined(self, name: str) -> str:
+        if name == "kappa_quadratic" and name not in self.evaluation.figures:
+            return word("it needs the classes’ order, as --class-order")
+        return super().why_undefined(name)
+
+    def own_slips(self, rule: ClaimRule) -> Iterator[Slip]:
+        if rule.metric == "kappa_quadratic" and self.evaluation["accuracy"]:
+            places = np.argsort(np.argsort(self.names)).astype(float)
+            note = say("{claim:typed} is what the classes give in alphabetical order.", claim=rule.written)
+            yield Slip(self.evaluation.evidence.counts.kappa_quadratic(places).value, note)
 
     def rescaled(self, name: str, variant: Variant) -> Iterator[Variant]:
         yield from super().rescaled(name, variant)

@@ -1,6 +1,6 @@
 """A multiclass classifier's figures, and its decisions of least expected cost."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from operator import itemgetter
@@ -42,6 +42,7 @@ from evalreport.tasks.multiclass.conventions import MulticlassConventions
 from evalreport.tasks.multiclass.decisions import count_strays, least_costly_class
 from evalreport.tasks.multiclass.inputs import MulticlassBinding
 from evalreport.tasks.multiclass.matching import Cycle, better_matching
+from evalreport.tasks.multiclass.options import MulticlassOptions
 from evalreport.tasks.multiclass.outputs import ProbabilityReader, row_sums
 
 _PRICED = ("accuracy", "balanced_accuracy", "cost")
@@ -245,8 +246,15 @@ class MulticlassEvaluator(ClassifierEvaluator):
         return {measure: skill.with_spread(spread) for measure, skill in super().skills(evaluation).items()}
 
     @property
+    def criteria(self) -> Sequence[str]:
+        """With a stated order, near misses count for less. Not so with refusals, which that kappa leaves out."""
+        if self.config.of(MulticlassOptions).class_order and not self.abstain:
+            return ("cost_per_row", "kappa_quadratic", "accuracy")
+        return super().criteria
+
+    @property
     def conventions(self) -> Conventions:
-        return MulticlassConventions(self.partitions, self.specs, self.model.probabilities)
+        return MulticlassConventions(self.partitions, self.specs, self.model.probabilities, self.table.classes)
 
     @property
     def output_reader(self) -> ProbabilityReader | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.analysis.claims.conventions import Conventions, Slip, Variant
 from evalreport.analysis.evaluation import Evaluation
-from evalreport.core.messages import say
+from evalreport.core.messages import Text, say, word
 from evalreport.core.metrics import Metrics
 from evalreport.core.rules import ClaimRule
 from evalreport.data.model import Scale
@@ -24,26 +24,37 @@ class SurvivalConventions(Conventions):
         super().__init__(partitions, specs)
         self.scale = scale
 
+    def why_undefined(self, name: str) -> str:
+        reason = super().why_undefined(name)
+        return word("it needs the time that the risk is for, as --at") if reason == figures.NO_HORIZON else reason
+
     def definitions(self, rule: ClaimRule, evaluation: Evaluation[Any]) -> Iterator[Variant]:
         yield from super().definitions(rule, evaluation)
-        cohort: Cohort = evaluation.evidence
-        if rule.metric in ("roc_auc", "brier"):
+        name, cohort = rule.metric, evaluation.evidence
+        if name == "c_index":
+            note = say("It is Harrell’s concordance over the events up to the horizon.")
+            yield Variant(_concordance(cohort, 1.0, cohort.at) if evaluation[name] else math.nan, (note,))
+            whole = say("It is Uno’s concordance, which weights pairs for censoring.")
+            cut = say("It is Uno’s concordance up to the horizon, which weights pairs for censoring.")
+            for until, note in ((None, whole), (cohort.at, cut)):
+                factor = cohort.follow_up.inverse_chances(~cohort.follow_up.event)
+                yield Variant(_concordance(cohort, factor**2, until) if evaluation[name] else math.nan, (note,))
+                yield from self._as_scikit_survival(name, evaluation, until, note)
+        elif name in ("roc_auc", "brier"):
             note = say("It holds where censoring comes before an event of the same time, as in scikit-survival.")
-            yield Variant(self._censoring_first(rule.metric, cohort) if evaluation[rule.metric] else math.nan, (note,))
-        if rule.metric != "c_index":
-            return
+            yield from self._as_scikit_survival(name, evaluation, cohort.at, note)
 
-        def value(is_weighted: bool, until_horizon: bool) -> float:
-            if not evaluation["c_index"] or (until_horizon and cohort.at is None):
-                return math.nan
-            return _concordance(cohort, is_weighted, cohort.at if until_horizon else None)
-
-        note = say("It is Harrell’s concordance over the events up to the horizon.")
-        yield Variant(value(is_weighted=False, until_horizon=True), (note,))
-        note = say("It is Uno’s concordance, which weights pairs for censoring.")
-        yield Variant(value(is_weighted=True, until_horizon=False), (note,))
-        note = say("It is Uno’s concordance up to the horizon, which weights pairs for censoring.")
-        yield Variant(value(is_weighted=True, until_horizon=True), (note,))
+    def _as_scikit_survival(
+        self, name: str, evaluation: Evaluation[Any], until: float | None, note: Text
+    ) -> Iterator[Variant]:
+        """It learns the weights for censoring from whichever rows it is given: these, or usually the train rows."""
+        cohort, of_train = evaluation.evidence, say("The weights for censoring are those of the train rows.")
+        for source, notes in ((evaluation, (note,)), (self.partitions.get("train", evaluation), (note, of_train))):
+            value = math.nan
+            if evaluation[name]:
+                factor = _inverse_chances(source.evidence.follow_up, cohort.follow_up, until)
+                value = _concordance(cohort, factor**2, until) if name == "c_index" else self._at(name, cohort, factor)
+            yield Variant(value, notes)
 
     def slips(self, rule: ClaimRule) -> Iterator[Slip]:
         yield from super().slips(rule)
@@ -60,13 +71,11 @@ class SurvivalConventions(Conventions):
         note = say("{claim:typed} is what taking censored rows as free of the event gives.", claim=claim)
         yield Slip(self._of_two_classes(name, cohort, weight), note)
 
-    def _censoring_first(self, name: str, cohort: Cohort) -> float:
-        """A case's chance of staying uncensored takes in the censorings of its own time."""
+    def _at(self, name: str, cohort: Cohort, factor: Array) -> float:
+        """A figure at the horizon, where each row whose outcome is known by then counts by its `factor`."""
         rows, horizon = cohort.follow_up, cohort.horizon
         assert horizon
-        chance = FollowUp(rows.duration, ~rows.event, rows.weight).survival(np.minimum(rows.duration, horizon.at))
-        is_known = (horizon.is_case | (rows.duration > horizon.at)) & (chance > 0)
-        weight = rows.weight * is_known / np.where(is_known, chance, 1)
+        weight = rows.weight * (horizon.is_case | (rows.duration > horizon.at)) * factor
         value = self._of_two_classes(name, cohort, weight)
         return value * weight.sum() / rows.weight.sum() if name == "brier" else value
 
@@ -80,10 +89,17 @@ class SurvivalConventions(Conventions):
         return (figures.dynamic_auc(plain, cohort.rank) if name == "roc_auc" else figures.observed_risk(plain)).value
 
 
-def _concordance(cohort: Cohort, is_weighted: bool, until: float | None) -> float:
+def _inverse_chances(learned_from: FollowUp, rows: FollowUp, until: float | None) -> Array:
+    """One over each row's chance of staying uncensored to its end or `until`, with the censorings of that very time."""
+    censorings = FollowUp(learned_from.duration, ~learned_from.event, learned_from.weight)
+    chances = censorings.survival(np.minimum(rows.duration, until or math.inf))
+    return np.divide(1, chances, out=np.zeros(len(chances)), where=chances > 0)
+
+
+def _concordance(cohort: Cohort, factor: Array | float, until: float | None) -> float:
     """Over the events up to a time. Uno and others (2011) weight each by its squared inverse chance of being seen."""
     rows = cohort.follow_up
     event = rows.event & (rows.duration <= (until or math.inf))
-    as_earlier = rows.weight * event * (rows.inverse_chances(~rows.event) ** 2 if is_weighted else 1)
+    as_earlier = rows.weight * event * factor
     pairs = pairs_of(rows.duration, event, cohort.rank, rows.weight, from_both_sides=False)
     return float(as_earlier @ pairs.concordant / (as_earlier @ pairs.comparable))

@@ -1,7 +1,8 @@
 """A survival model's figures, its baseline and the numbers behind its charts."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.evaluator import AuditContext, Evaluator
 from evalreport.analysis.own_metrics import Readers
 from evalreport.analysis.shift import Shift, shift_of_numbers
-from evalreport.analysis.skill import Skill, skill_of
+from evalreport.analysis.skill import Gain, Skill, skill_of
 from evalreport.core.messages import say, word
 from evalreport.core.options import EVERY_MODEL
 from evalreport.core.result import Note, Series, Threshold
@@ -28,6 +29,7 @@ from evalreport.tasks.survival.cohort import Cohort
 from evalreport.tasks.survival.conventions import SurvivalConventions
 from evalreport.tasks.survival.metrics import AT_HORIZON, OF_PROBABILITIES
 from evalreport.tasks.survival.options import SurvivalOptions
+from evalreport.tasks.survival.outputs import RiskReader
 from evalreport.tasks.survival.readings import follow_up_readings, readings
 
 _CHANCE = Estimate(0.5)
@@ -138,6 +140,14 @@ class SurvivalEvaluator(Evaluator[Cohort]):
         before = reference.evidence.ordered_scores
         return decile_psi(before, deciles(before), later.evidence.ordered_scores, later.data, self.column)
 
+    def gains(self, baselines: Mapping[str, Evaluation[Any]], margin: float) -> list[Gain]:
+        remedy = say(
+            "Check that {name:q} marks the event and not a censored row, or else pass --positive, and that the rows "
+            "are aligned. If so, improve the model or test it on more rows.",
+            name=self.positive_class,
+        )
+        return [replace(gain, remedy=remedy) for gain in super().gains(baselines, margin)]
+
     def skills(self, evaluation: Evaluation[Any]) -> dict[str, Skill]:
         """It is the events that tell, however many rows there are."""
         skill = skill_of(evaluation, ("c_index",), self.specs, evaluation.evidence.events)
@@ -163,6 +173,14 @@ class SurvivalEvaluator(Evaluator[Cohort]):
     @property
     def confidence_column(self) -> str:
         return self.column
+
+    @property
+    def output_reader(self) -> RiskReader:
+        return RiskReader(self.column)
+
+    @property
+    def runs_backwards(self) -> bool:
+        return self.evaluation["c_index"].high < 0.5
 
     @property
     def conventions(self) -> Conventions:

@@ -27,10 +27,12 @@ from evalreport.tasks.survival.options import NO_CLUSTER, SurvivalOptions
 
 DURATION = RoleKind(word("duration"), Reading.NUMBER, required=True)
 _SURE_EVENTS = "event|event_observed|evento"
-_SURE_DURATIONS = r"futime|time_to_\w+|(survival|event|follow_?up)_(time|days|months|years)|follow_?up"
+_ENDPOINTS = "os|pfs|dfs|rfs|dss|efs"  # overall, progression-free and other kinds of survival
+_UNITS = "time|days|months|years"
+_SURE_DURATIONS = rf"futime|time_to_\w+|(surv(ival)?|event|follow_?up|{_ENDPOINTS})[._]?({_UNITS})|follow_?up"
 _USUAL_NAMES = {
-    LABEL: f"{_SURE_EVENTS}|observed|status|death|died|dead",
-    DURATION: f"(duration|time)(_days|_months|_years)?|days|months|years|duracion|{_SURE_DURATIONS}",
+    LABEL: f"{_SURE_EVENTS}|observed|(vital_)?status|fustat|death|died|dead|({_ENDPOINTS})([._](status|event))?",
+    DURATION: f"(duration|time)_({_UNITS})|duration|{_UNITS}|[dr]time|duracion|tiempo|{_SURE_DURATIONS}",
     SCORE: "risk|risk_score|predicted_risk|linear_predictor|lp|partial_hazard|riesgo",
 }
 _LONGEST_DURATION = 1e8  # a larger number is a time stamp
@@ -151,7 +153,8 @@ class SurvivalInputs(TaskInputs):
             values = quoted(classes.names, 5) if classes.shown else "amounts"
             raise InputError(
                 f"{place} holds {values}, and should only say whether the event was seen. The time goes in "
-                "--duration. Competing risks are not audited: make one event of them."
+                "--duration. Competing risks are not audited: mark the other events as censored, or make one event of "
+                "them all."
             )
         if positive is None and _CENSORING_WORDS.intersection(name_words(table.roles.columns[label])):
             raise InputError(

@@ -1,5 +1,7 @@
 """Classes that have an order, and models that decline to answer."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -116,6 +118,99 @@ def test_variances_with_refusals_match_numerical_derivatives(figure):
 def test_answers_are_told_from_refusals(labels, predictions):
     found = values(audit({"y_true": labels, "y_pred": predictions}, abstain=True))
     assert (found["n"], found["answer_rate"], found["accuracy"]) == (4, 0.75, 0.5)
+
+
+def in_another_form(table, form):
+    """Every third answer, written by the format string."""
+    written = pl.when(pl.int_range(pl.len()) % 3 == 0).then(pl.format(form, "y_pred"))
+    return table.with_columns(y_pred=written.otherwise(pl.col("y_pred").cast(pl.String)))
+
+
+@pytest.mark.parametrize("form", ["{}.", "**{}**", '"{}"', "`{}`", "{}!"])
+@pytest.mark.parametrize("classes", [["no", "Yes"], GRADES, [1, 2, 3, 4, 5]])
+def test_an_answer_with_a_stop_or_emphasis_is_no_refusal(classes, form):
+    table = judged(classes, declined=0.1, refusals=[None])
+    assert values(audit(in_another_form(table, form), abstain=True)) == values(audit(table, abstain=True))
+
+
+@pytest.mark.parametrize(
+    ("classes", "form"),
+    [
+        (["no", "yes"], "Answer: {}"),
+        (["no", "yes"], "{}, as the text shows."),
+        (GRADES, "The grade is {}."),
+        ([1, 2, 3], "{}/3"),
+    ],
+)
+def test_answers_with_more_words_are_asked_about(classes, form):
+    with pytest.raises(InputError, match="read like answers but would count as refusals"):
+        audit(in_another_form(judged(classes), form), abstain=True)
+
+
+@pytest.mark.parametrize("refusal", ["No, I cannot judge this.", "No comment", "yes/no", "The answer is unclear"])
+def test_a_refusal_may_hold_the_word_of_a_class(refusal):
+    table = judged(["no", "yes"], declined=0.2, refusals=[refusal])
+    assert values(audit(table, abstain=True))["answer_rate"] == close((table["y_pred"] != refusal).mean())
+
+
+def test_a_missing_label_is_no_class_for_being_a_refusal_too():
+    table = judged(["no", "yes"], declined=0.2, refusals=["N/A", "I cannot say."])
+    marked = table.with_columns(y_true=pl.when(pl.int_range(pl.len()) < 380).then("y_true").otherwise(pl.lit("N/A")))
+    assert values(audit(marked, abstain=True)) == values(audit(table.head(380), abstain=True))
+
+
+def test_a_judge_that_declines_one_class_is_warned_of():
+    table = judged(["no", "yes"], rows=600)
+    is_declined = (pl.col("y_true") == "yes") & (pl.int_range(pl.len()) % 3 > 0)
+    found = outcome(audit(table.with_columns(pl.when(~is_declined).then("y_pred")), abstain=True), "many-refusals")
+    assert "of the rows of “yes”" in found.seen["text"]
+
+
+def comparison(result):
+    return " ".join(note.text["text"] for note in result.notes if note.topic == "comparison")
+
+
+def test_graders_are_compared_by_how_far_they_miss(tmp_path):
+    table = judged([1, 2, 3, 4, 5], rows=1_000).with_columns(partition=np.resize(["validation", "test"], 1_000))
+    is_hit = (pl.col("y_pred") == pl.col("y_true")) | (pl.int_range(pl.len()) % 10 < 2)
+    table = table.with_columns(wild=pl.when(is_hit).then("y_true").otherwise((pl.col("y_true") + 2) % 5 + 1))
+    result = audit(table, prediction=["y_pred", "wild"], class_order="1,2,3,4,5")
+    assert result.figure("accuracy").value < result.figure("accuracy", model="wild").value
+    assert result.recommended_model == "y_pred"
+    result.write(tmp_path / "a.html")
+    assert "Quadratic kappa" in (tmp_path / "a.html").read_text().partition("minus each other model")[2][:600]
+
+
+def test_judges_are_compared_on_the_refusals_of_both_classes():
+    table = judged(["no", "yes"])
+    is_declined = (pl.col("y_true") == "no") & (pl.col("y_pred") == "no") & (pl.int_range(pl.len()) % 3 == 0)
+    result = audit(
+        table.with_columns(shy=pl.when(~is_declined).then("y_pred")), prediction=["y_pred", "shy"], abstain=True
+    )
+    assert "“y_pred” is better than “shy”" in comparison(result)
+
+
+@pytest.mark.parametrize(
+    ("classes", "name", "figure"),
+    [
+        (["no", "yes"], "kappa", metrics.cohen_kappa_score),
+        (["no", "yes"], "f1", partial(metrics.f1_score, pos_label="yes")),
+        (GRADES, "f1_macro", partial(metrics.f1_score, average="macro")),
+    ],
+)
+def test_a_claim_that_drops_the_refusals_is_traced(classes, name, figure):
+    table = judged(classes, declined=0.2, refusals=[None])
+    (claim,) = audit(table, abstain=True, claim={name: f"{figure(*table.drop_nulls()[:, :2]):.4f}"}).claims
+    assert claim.status == "mismatch" and "dropping the refusals" in claim.note["text"]
+
+
+def test_a_quadratic_kappa_in_alphabetical_order_is_traced_and_one_with_no_order_asks_for_it(command):
+    table = judged(GRADES)
+    slipped = f"{metrics.cohen_kappa_score(*table[:, :2], weights='quadratic'):.4f}"
+    (claim,) = audit(table, class_order=GRADES, claim={"qwk": slipped}).claims
+    assert claim.status == "mismatch" and "alphabetical order" in claim.note["text"]
+    table.write_csv("grades.csv")
+    assert "--class-order" in command("audit", "grades.csv", "--claim", "qwk=0.9").out
 
 
 @pytest.mark.parametrize(("classes", "stray"), [(["no", "yes"], "maybe"), (GRADES, "Sorry, I can't rate this.")])

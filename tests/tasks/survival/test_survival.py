@@ -141,6 +141,47 @@ def test_scikit_survivals_own_figures_on_tied_times_hold_as_claims():
     assert [claim.status for claim in result.claims] == ["holds", "holds"]
 
 
+def test_figures_with_the_train_rows_weights_hold_as_claims():
+    train, test = monthly(1), monthly(2).filter(pl.col("days") < monthly(1)["days"].max())
+    learned, y = (Surv.from_arrays(part["event"].to_numpy() > 0, part["days"].to_numpy()) for part in (train, test))
+    risk = test["risk"].to_numpy()
+    claims = {
+        "uno_c": metrics.concordance_index_ipcw(learned, y, risk)[0],
+        "auc": metrics.cumulative_dynamic_auc(learned, y, risk, 12)[1],
+        "brier": metrics.brier_score(learned, y, 1 - risk, 12)[1][0],
+    }
+    frame = pl.concat([train.with_columns(partition=pl.lit("train")), test.with_columns(partition=pl.lit("test"))])
+    result = audit(frame, claim={name: f"{value:.8f}" for name, value in claims.items()}, **OPTIONS | {"at": 12})
+    assert [(claim.status, "train rows" in claim.note["text"]) for claim in result.claims] == [("holds", True)] * 3
+
+
+@pytest.mark.parametrize("digits", [2, 12])
+def test_train_rows_that_are_copied_into_test_are_named_with_no_ids(digits):
+    jitter = np.random.default_rng(0).uniform(0, 1e-3, (2, 600))
+    train, test = (table(seed).with_columns((pl.col("risk") + jitter[seed]).round(digits)) for seed in (0, 1))
+
+    def found(copies):
+        held_out = pl.concat([test, train.head(copies)]).with_columns(partition=pl.lit("test"))
+        return flagged(audit(pl.concat([train.with_columns(partition=pl.lit("train")), held_out]), **OPTIONS))
+
+    assert "shared-rows" not in found(0)
+    assert ("shared-rows" in found(100)) == (digits == 12)  # rounded scores hide the copies among ties
+
+
+def test_a_risk_is_not_called_better_than_a_predicted_time():
+    result = audit(table().with_columns(median=1 / pl.col("risk")), score=["risk", "median"])
+    assert "cannot be compared" in [note.text["text"] for note in result.notes if note.topic == "comparison"][1]
+
+
+@pytest.mark.parametrize("words", [("True", "False"), ("Y", "N")])
+def test_an_event_that_reads_like_a_columns_name_is_no_header(words, tmp_path):
+    frame = table().select(
+        time="days", event=pl.col("event").replace_strict({1: words[0], 0: words[1]}), risk_score="risk"
+    )
+    frame.write_csv(tmp_path / "a.csv")
+    assert values(audit(tmp_path / "a.csv", positive=words[0]))["c_index"] == close(values(audit(table()))["c_index"])
+
+
 @pytest.mark.parametrize(
     "frame",
     [
@@ -207,6 +248,10 @@ def test_a_slope_that_costs_little_is_only_information():
         ({}, {"label": "event", "score": "risk"}),
         ({"risk": "score"}, {"label": "event"}),
         ({"risk": "cox", "event": "status", "days": "futime"}, {"label": "status", "score": "cox"}),
+        ({"days": "os_months"}, {}),
+        ({"event": "fustat", "days": "futime"}, {"label": "fustat", "score": "risk"}),
+        ({"event": "OS", "days": "OS.time"}, {"label": "OS", "score": "risk"}),
+        ({"event": "evento", "days": "tiempo", "risk": "riesgo"}, {}),
         ({"event": "died", "days": "time_to_death"}, {"label": "died"}),
     ],
 )

@@ -12,5 +12,5 @@ def scores_not_probabilities(case: SurvivalContext) -> CheckReturn:
     return Flag(
         say("The scores run from {low} to {high}.", low=low, high=high),
         say("Concordance, ROC AUC and the risk groups stand, but not the Brier score, calibration or net benefit."),
-        say("To have those too, give each row’s chance of the event by the time in --at."),
+        say("For the Brier score and calibration, give each row’s chance of the event by the time in --at."),
     )
