@@ -1,6 +1,7 @@
 """How a survival audit recognises its table, and reads which rows had the event."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -14,7 +15,8 @@ from evalreport.core.options import EVERY_MODEL
 from evalreport.core.roles import LABEL, OUTPUT_KINDS, PREDICTION, PROBA, SCORE, Reading, Role, RoleKind
 from evalreport.data.model import Model
 from evalreport.data.moments import Extent
-from evalreport.ingest.cells.names import column_key, name_words
+from evalreport.ingest.cells.keys import to_text
+from evalreport.ingest.cells.names import MISSING_WORDS, class_key, column_key, name_words
 from evalreport.ingest.cells.numbers import to_numbers
 from evalreport.ingest.columns.layouts import LONE_NAMES
 from evalreport.ingest.columns.roles import Roles
@@ -36,6 +38,7 @@ _USUAL_NAMES = {
     SCORE: "risk|risk_score|predicted_risk|linear_predictor|lp|partial_hazard|riesgo",
 }
 _LONGEST_DURATION = 1e8  # a larger number is a time stamp
+_MOST_STRAYS = 2
 _EVENT_WORDS = {"event", "dead", "died", "death", "deceased"}
 _CENSORING_WORDS = {"cens", "censor", "censored", "censoring", "alive", "survived"}
 
@@ -53,7 +56,13 @@ def _may_mark_events(label: str, heads: Mapping[str, pl.Series]) -> bool:
     words = _EVENT_WORDS | _CENSORING_WORDS
     is_named = re.fullmatch(_USUAL_NAMES[LABEL], column_key(label)) or words.intersection(name_words(label))
     columns = (cells for name, cells in heads.items() if column_key(name) == column_key(label))
-    return bool(is_named) and all(cells.drop_nulls().n_unique() <= 2 for cells in columns)
+    return bool(is_named) and all(not cells.dtype.is_nested() and _recurring_values(cells) <= 2 for cells in columns)
+
+
+def _recurring_values(cells: pl.Series) -> int:
+    """However they are spelled. One that comes once may be a total or a unit."""
+    counts = Counter(key for key in map(class_key, to_text(cells).drop_nulls()) if key not in MISSING_WORDS)
+    return len(counts) - min(sum(count == 1 for count in counts.values()), _MOST_STRAYS)
 
 
 def _ask_unless_plain(label: str, durations: list[str]) -> None:

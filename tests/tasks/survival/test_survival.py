@@ -259,6 +259,12 @@ def test_an_event_beside_a_duration_is_never_a_class(names, options):
     assert values(audit(table().rename(names), **options))["c_index"] == values(audit(table()))["c_index"]
 
 
+@pytest.mark.parametrize("line", ["100,NA,0.5", "100,1.0,0.5", "Total,80,"])
+def test_an_odd_line_does_not_make_a_classifier_of_it(line, tmp_path):
+    (tmp_path / "a.csv").write_text(f"{table(rows=100).write_csv()}{line}\n")
+    assert audit(tmp_path / "a.csv", label="event", score="risk").task == "survival"
+
+
 @pytest.mark.parametrize("label", ["status", "DEATH_EVENT", "censored"])
 def test_a_label_that_may_be_an_event_is_asked_about(label):
     frame = table().rename({"event": label, "days": "time"})
