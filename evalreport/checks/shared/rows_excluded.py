@@ -57,9 +57,9 @@ def rows_excluded(
             gap=separation.distance,
         )
         seen = say("{sentences:prose}", sentences=[seen, apart])
-    are_many = any(
-        rows > label_share * (rows + table.partitions.get(name or "", 0)) for name, rows in unlabelled.items()
-    )
+    history = table.rows.used - sum(table.partitions.values())  # train rows that are used, and not judged
+    used = Counter(table.partitions) + Counter(train=history)
+    are_many = any(rows > label_share * (rows + used[name or ""]) for name, rows in unlabelled.items())
     if unlabelled.total() == table.rows.excluded and not are_many and not differ:
         return Flag(
             seen,

@@ -13,7 +13,9 @@ from evalreport.ingest.cells.keys import is_text
 from evalreport.ingest.cells.names import tidied
 
 # For each separator, how many combinations show sets of labels. Ordinary names share words too, so spaces need more.
-_LEAST_COMBINATIONS = {"|": 2, ";": 2, ",": 2, " ": 12}
+_LEAST_COMBINATIONS = {"|": 2, ";": 2, ",": 2, "/": 3, "+": 3, " ": 12}
+DOUBTFUL_SEPARATORS = "/+ "
+_OF_PATHS = "/+"  # `Men/Shoes` is one class, so here a part counts only if it also stands alone
 _BRACKETED = re.compile(
     r"\s*(?:(?:array|tensor|set|frozenset)\()?[\[{(](?P<items>.*?)[\]})]\)?\s*|\s*(?:frozen)?set\(\)\s*", re.DOTALL
 )
@@ -94,12 +96,15 @@ def separator_of(cells: Iterable[str]) -> str | None:
     if all(re.fullmatch(r"-?\d+([.,]\d+)?", name) for name in names):
         return None  # a comma is a decimal mark there
     for separator, least in _LEAST_COMBINATIONS.items():
+        if separator in DOUBTFUL_SEPARATORS and sum(separator in name for name in names) < least:
+            continue
         parts_of = [items_of(name, separator) for name in names]
         uses = Counter(part for parts in parts_of for part in set(parts))
         is_indicator = are_indicators(parts_of) and all(map(is_bracketed, names))
         sizes = {sum(map(is_one, parts)) if is_indicator else len(parts) for parts in parts_of}
         combinations = [parts for parts in parts_of if len(parts) > 1]
-        recurring = sum(all(uses[part] > 1 for part in parts) for parts in combinations)
+        known = set(names) if separator in _OF_PATHS else {part for part, count in uses.items() if count > 1}
+        recurring = sum(map(known.issuperset, combinations))
         if len(sizes) > 1 and recurring >= max(least, 0.7 * len(combinations)):
             return separator
     return None

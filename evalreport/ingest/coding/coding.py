@@ -92,6 +92,8 @@ def code_block(
     history = schema.binding.history_rows(columns)
     if history is not None:
         sorter.keep_as_history(history)
+        is_gap = (sorter.partition == _TRAIN) & _is_missing(Role(LABEL), columns["label"])
+        sorter.leave_out(Fate.EXCLUDED, is_gap, schema.column_names[Role(LABEL)])  # and not for lacking a forecast
         columns["is_train"] = sorter.partition == _TRAIN
     unlabelled = sorter.exclude_incomplete(given, columns, schema, windowed)
 

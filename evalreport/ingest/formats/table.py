@@ -17,7 +17,7 @@ from evalreport.data.rows import Array, merged
 from evalreport.ingest.cells.keys import text_hashes, to_text
 from evalreport.ingest.cells.names import SPACES, column_key
 from evalreport.ingest.cells.numbers import decimal_mark, to_numbers
-from evalreport.ingest.formats.totals import Sums, total_rows
+from evalreport.ingest.formats.totals import Sums, ends_in_counts, total_rows
 
 HEAD_ROWS = 1_000
 
@@ -143,6 +143,9 @@ class Table(ABC):
             last = block
         if last is not None:
             totals = total_rows(last.frame, amounts(last), partial(sums_above, last.start) if last.start else None)
+            words = last.frame.select([] if summed else [str(column) for column in selection.amounts])
+            if not totals and ends_in_counts(words, last.start + last.frame.height):
+                totals = [last.frame.height - 1]
             yield last.without(totals, Repairs(totals=len(totals)))
 
 

@@ -13,6 +13,7 @@ from evalreport.ingest.cells.names import SPACES
 _TOTAL = r"(?i)^\s*((.{1,40} )?(sub-?)?total(s|es)?( .{1,40})?|sums?|suma)\s*:?\s*$"
 _AVERAGE = r"(?i)^\s*(average|avg|mean|media|promedio|overall)\s*:?\s*$"
 _CLOSING_ROWS = 3
+_LEAST_COUNTED = 20
 _MOST_SUBTOTALS = 2_000
 
 
@@ -82,6 +83,13 @@ def total_rows(cells: pl.DataFrame, values: Array, earlier: Callable[[], Sums] |
     subtotals = block.subtotals()
     rows = np.delete(rows, subtotals)
     return subtotals + (block.closing_totals(rows, None) or block.opening_total(rows))
+
+
+def ends_in_counts(words: pl.DataFrame, rows: int) -> bool:
+    """Whether the last of a table's `rows` counts the filled cells above it, in columns of labels that are words."""
+    if words.width < 2 or words.is_empty() or rows < _LEAST_COUNTED:
+        return False
+    return all(re.fullmatch(r"\d{1,12}", str(cell)) and rows / 2 <= int(cell) < rows for cell in words.row(-1))
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,10 @@ def feed_roles(tables: Tables, predictions: Tables, config: Config) -> Roles:
     """The id with any column that scopes it, the label, and the time at which it became known."""
     known = known_roles(predictions.heads | tables.heads, config)
     if not known.has(ID):
-        raise InputError("--labels joins on a key: pass --id with the column that both tables have.")
+        raise InputError(
+            "--labels joins on a key, which must have one name in both tables. Pass it as --id, or for a ranking pass "
+            "--group and --item."
+        )
     key, named, table = known.columns[Role(ID)], known.columns.get(Role(LABEL)), tables.first.name
     columns = {Role(kind): known.columns[Role(kind)] for kind in (ID, known.id_scope) if kind}
     flags = {name: role.kind.flag for role, name in columns.items()}

@@ -1,10 +1,11 @@
 """Finds a backtest's columns by the names that statsforecast, Prophet and others give them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+import numpy as np
 import polars as pl
 
 from evalreport.core import limits
@@ -36,9 +37,10 @@ QUANTILE = RoleKind("quantile", Reading.NUMBER, required=True, per_model=True, i
 
 _USUAL_NAMES = {  # in order of preference
     TIME: ("ds", "target_date", "date", "timestamp", "datetime", "time"),
-    SERIES: ("unique_id", "series_id", "series", "item_id"),
+    SERIES: ("unique_id", "series_id", "series", "item_id", "sku"),
     CUTOFF: ("cutoff", "cutoff_date", "forecast_origin"),
 }
+_DATED_CUTOFFS = ("origin", "origin_date", "made_on")  # only where they hold dates
 _HORIZON_NAMES = ("horizon", "h", "step")
 _POINT_FORECAST = f"{LONE_NAMES.prediction}|{OTHER_PREDICTIONS}|forecast"
 _NO_MODEL = r"|index|unnamed.*|_*index_level.*|column_\d+|id|fold|window|horizon|h|step|weight"
@@ -66,22 +68,35 @@ def _looks_like_forecasts(heads: Mapping[str, pl.Series], config: Config) -> boo
     if config.entity or config.time or label is None or label.dtype.is_nested() or label.n_unique() <= 2:
         return False
 
-    def has_dates(kind: RoleKind) -> bool:
-        named = (cells[key] for key in _USUAL_NAMES[kind] if key in cells and not cells[key].dtype.is_nested())
-        return any(to_moments(head, config.date_order).are_dates for head in named)
-
-    if has_dates(CUTOFF) and has_dates(TIME):
-        return label.n_unique() > MANY_LABELS and _holds_numbers(label, config)
+    if _with_dates(_cutoff_names(heads, config), heads, config) and _with_dates(_USUAL_NAMES[TIME], heads, config):
+        return ("forecast" in cells or label.n_unique() > MANY_LABELS) and _holds_numbers(label, config)
     has_series = "unique_id" in cells and 2 * cells["unique_id"].n_unique() <= len(cells["unique_id"])
     has_models = PROPHET_LEVELS.keys() <= cells.keys() or (has_series and any(map(is_named_as_model, heads)))
     return has_models and {"ds", "y"} <= cells.keys()
+
+
+def _with_dates(names: Sequence[str], heads: Mapping[str, pl.Series], config: Config) -> list[str]:
+    """Those of the names whose columns hold dates."""
+    cells = {column_key(name): head for name, head in heads.items() if not head.dtype.is_nested()}
+    moments = {key: to_moments(cells[key].drop_nulls(), config.date_order) for key in names if key in cells}
+    return [
+        key
+        for key, found in moments.items()
+        if found.are_dates and 2 * np.isnan(found.values).sum() <= len(found.values)
+    ]
+
+
+def _cutoff_names(heads: Mapping[str, pl.Series], config: Config) -> tuple[str, ...]:
+    """A `forecast_date` may be the date forecast, unless that has a column of its own."""
+    loose = (*_DATED_CUTOFFS, *(["forecast_date"] if "target_date" in map(column_key, heads) else []))
+    return (*_USUAL_NAMES[CUTOFF], *_with_dates(loose, heads, config))
 
 
 def with_forecast_roles(heads: Mapping[str, pl.Series], config: Config, roles: Roles) -> Roles:
     """The stated roles, with the dates, the series, the models and their quantiles that the names show."""
     roles = replace(roles, history_kinds=(LABEL, TIME, SERIES))
     is_timed = config.of(ForecastOptions).has_single_timing
-    for kind, names in _USUAL_NAMES.items():
+    for kind, names in (_USUAL_NAMES | {CUTOFF: _cutoff_names(heads, config)}).items():
         if not (kind == CUTOFF and (is_timed or roles.has(HORIZON))):
             roles = _with_first(roles, kind, names, heads)
     if not (is_timed or roles.has(CUTOFF)):

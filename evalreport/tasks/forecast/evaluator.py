@@ -186,8 +186,11 @@ class ForecastEvaluator(RegressionEvaluator):
         return Trial.by_cutoff(partitions[judged])
 
     def alternatives(self) -> list[Alternative]:
-        if not self.trial:
-            return super().alternatives()
+        return self._quantile_choice if self.trial else super().alternatives()
+
+    @cached_property
+    def _quantile_choice(self) -> list[Alternative]:
+        assert self.trial
         return cheapest_quantile(self.trial, self.model.name, self.column, self.quantiles, self.costs, self.specs)
 
     # For the report
@@ -212,6 +215,8 @@ class ForecastEvaluator(RegressionEvaluator):
             yield Note(
                 topic="data", text=say("Used as the series’ history, and not judged: {rows:row|rows}.", rows=history)
             )
+        if self.trial and self._quantile_choice[0].name == "stored":
+            yield self.note_of("threshold", say("No quantile was cheaper than the point forecast on earlier rows."))
         if self.trial and self.trial.since is not None:
             text = say(
                 "The choice rests on the labels known by {day}, and is priced on the cutoffs from then on.",

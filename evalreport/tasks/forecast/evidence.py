@@ -46,6 +46,26 @@ class ForecastEvidence(RegressionEvidence):
         """The forecasts of dates that are not after their cutoff."""
         return self.data.reduce(lambda rows: int(np.count_nonzero(rows["horizon"] < 1)))
 
+    def rows_before_train_rows(self) -> int:
+        """Those of a holdout that train rows of their series follow."""
+        if not self.data.has("precedes_train"):
+            return 0
+        return self.data.reduce(lambda rows: int(np.count_nonzero(rows["precedes_train"])))
+
+    @cached_property
+    def zero_labels(self) -> int:
+        return self.data.reduce(lambda rows: int(np.count_nonzero(rows["label"] == 0)))
+
+    def history_has_zeros(self) -> bool:
+        """Whether a train row of any of these series has a label of zero."""
+        return bool(self.data.reduce(lambda rows: int((rows["least_seen"] == 0).any())))
+
+    def share_foreseen(self) -> float:
+        """The forecasts' total as a share of the labels'. NaN unless the labels are amounts from zero up."""
+        if self.data.reduce(lambda rows: int((rows["label"] < 0).any())):
+            return math.nan
+        return ratio_of(self.data, itemgetter(self.column), itemgetter("label"), NO_BASELINE).value
+
     def crossing_rows(self) -> int:
         """The rows in which a quantile lies above one of a higher level."""
         pairs = list(pairwise(self.quantiles.values()))

@@ -6,7 +6,8 @@ that no row gives:
 - `horizon` and `cutoff`, whichever it lacks;
 - `naive` and, with a season, `seasonal`: the baselines' forecasts;
 - `previous`, the label one step before its date;
-- `scale`, the divisor of MASE, where there are train rows;
+- where there are train rows: `scale`, the divisor of MASE, and `least_seen`, the series' train label nearest to zero;
+- where an option gave the timing, `precedes_train`: train rows of its series come later, and none has its date;
 - `unit`, `window` and `overlap`, for the intervals.
 """
 
@@ -19,6 +20,7 @@ import numpy as np
 
 from evalreport.core.errors import InputError
 from evalreport.data.distinct import distinct
+from evalreport.data.keys import joint_keys
 from evalreport.data.rows import NO_KEY, Array, Columns, Dataset, Rows
 from evalreport.stats.serial_variance import MOST_WINDOWS
 from evalreport.tasks.forecast.known_labels import KnownLabels
@@ -50,7 +52,8 @@ def with_history(
     if survey.repeats:
         raise InputError(
             f"{table}: {survey.repeats:,} rows repeat the series, date and cutoff of another. If they are of different "
-            "series, name the column that tells them apart with --series; otherwise keep one row of each."
+            "series, name the column that tells them apart with --series. If a change of the clocks repeats an hour, "
+            "give the times with their zone. Otherwise keep one row of each."
         )
     timings = {key: np.concatenate(batches) for key, batches in survey.timings.items()}
     steps = Steps.of(survey.gaps or survey.leads or Counter([1.0]), np.unique(timings["time"]), dated)
@@ -60,7 +63,7 @@ def with_history(
         own = timings["part"] == part
         starts = _window_starts(cutoffs[own], survey.series[part], len(data) // len(np.unique(ahead[own])))
         windows.append(starts[:1] if "cutoff" in single else starts)
-    joined = together.pooled([(together, _Join(steps, season, windows, survey.has_train, "horizon" in single))])
+    joined = together.pooled([(together, _Join(steps, season, windows, survey.has_train, single))])
     by_part = joined.split(lambda rows: rows["part"]) if len(partitions) > 1 else {0: joined}
     return {name: by_part[part] for part, name in enumerate(partitions)}
 
@@ -88,7 +91,8 @@ def _with_own_cutoffs(table: str, rows: Rows) -> Columns:
     if np.isinf(cutoffs).any():
         raise InputError(
             f"{table}: a series has no train row before its forecasts, so --single-cutoff cannot date them. Give every "
-            "series' history as train=FILE, or add a column of cutoffs and name it with --cutoff."
+            "series' history as train=FILE, under the same names. For new series, add a column of cutoffs and name it "
+            "with --cutoff."
         )
     return {key: rows[key] for key in rows} | {"cutoff": cutoffs}
 
@@ -166,6 +170,17 @@ def _window_starts(cutoffs: Array, series: int, rows_a_horizon: int) -> Array:
     return ascending[np.arange(count) * len(ascending) // count]
 
 
+def _precede_train_rows(rows: Rows, places: Array) -> Array:
+    """Marks the rows that a split has left among the train rows. A history that also has their dates is no split."""
+    is_train, latest = rows["is_train"], np.full(rows.unit_count, -np.inf)
+    np.maximum.at(latest, rows.units[is_train], rows["time"][is_train])
+    is_earlier = rows["time"] < latest.take(rows.units)
+    if not (is_earlier & ~is_train).any():
+        return np.zeros(len(rows), bool)
+    cells = joint_keys(rows.units, places)
+    return is_earlier & ~np.isin(cells, cells[is_train])
+
+
 @dataclass(frozen=True)
 class _Join:
     """Gives the forecasts among a batch of whole series, with what its labels say of each."""
@@ -174,7 +189,7 @@ class _Join:
     season: int
     windows: list[Array]  # the first cutoff of each, by part
     has_train: bool
-    is_rolling: bool  # every date has its forecast, so a step with no label is one on which the series has none
+    single: Set[str]
 
     def __call__(self, rows: Rows) -> Columns:
         timings = rows.derived(Timings.of)
@@ -188,7 +203,7 @@ class _Join:
         cutoffs, ahead = _cutoffs_and_steps_ahead(timings.columns, self.steps)
         until = columns.get("cutoff")  # one that follows from a horizon stands for its whole step
         columns["naive"] = known.at(series, places - ahead, timing, until)
-        if self.is_rolling:
+        if "horizon" in self.single:  # every date has its forecast, so a step with no label is not one of the series'
             in_time_order = known if self.season == 1 else KnownLabels.of(rows, places, timings.of_row, 1)
             columns["naive"] = in_time_order.at(series, places - ahead, timing, or_earlier=True)
         columns["previous"] = known.at(series, places - 1, timing)
@@ -197,6 +212,9 @@ class _Join:
             columns["seasonal"] = known.at(series, same_season, timing, until, or_earlier=True)
         if self.has_train:
             columns["scale"] = known.scales().take(series)
+            columns["least_seen"] = known.least_train_labels().take(series)
+            if self.single:
+                columns["precedes_train"] = _precede_train_rows(rows, places.take(timings.of_row))[chosen]
 
         horizons = np.where(ahead < 1, 0, np.maximum(timings["horizon"] if "horizon" in rows else ahead, 0))
         by_timing = {"horizon": horizons.astype(np.int32)} | self._windows_of(timings, cutoffs)

@@ -77,6 +77,13 @@ class KnownLabels:
         )
         return np.where(sums > 0, sums / counts, np.nan)
 
+    def least_train_labels(self) -> Array:
+        """By series, the least absolute label of the train rows. NaN where it has none."""
+        series = self.cells // len(self.steps)
+        least = np.full(series[-1] + 1, np.inf)
+        np.minimum.at(least, series[self.is_train], np.abs(self.labels[self.is_train]))
+        return np.where(np.isinf(least), np.nan, least)
+
     def _last_up_to(self, cells: Array) -> Array:
         """The position of the last filled cell at or before each of these, or -1."""
         if self._filled_before is None:

@@ -11,6 +11,7 @@ from evalreport.tasks.forecast.checks import COPY, NEEDS_HISTORY, ForecastContex
 from evalreport.tasks.regression.checks import systematic_bias as of_regression
 
 _LARGE_LOSS = 1.25  # times the baseline's MAE, which no gain in squared error makes up for
+_NEXT_TO_NOTHING, _LEAST_DEMANDS = 0.25, 30  # of the labels' total, and their rows above zero
 _GROSS_BIAS = 0.8  # of the RMSE, which a shock to real series seldom reaches
 
 
@@ -20,7 +21,20 @@ def no_holdout(case: ForecastContext) -> CheckReturn:
 
 
 def time_leak(case: ForecastContext) -> CheckReturn:
-    """Forecasts are of dates up to their own cutoff. Windows may overlap, and the history may run on past them."""
+    """Forecasts are of dates up to their own cutoff. Windows may overlap, and the history may run on past them.
+
+    A holdout has no cutoffs to vouch for it, so there train rows must not follow test rows whose dates they lack.
+    """
+    if early := case.evidence.rows_before_train_rows():
+        return Flag(
+            say(
+                "Of {total:row|rows}, {rows:int} come before train rows of their series, as after a shuffled split.",
+                rows=early,
+                total=case.rows,
+            ),
+            say("In use the model will not know what comes later, so the test flatters it."),
+            say("Split by time, with the test rows last, and train again."),
+        )
     rows = case.evidence.rows_already_seen()
     if not rows:
         return Passed()
@@ -120,8 +134,27 @@ def too_good(case: ForecastContext, *, rows: float, r2: float, **_: float) -> Ch
 
 def systematic_bias(case: ForecastContext, *, floor: float, alpha: float) -> CheckReturn:
     """At one cutoff every series may have met the same shock, so a bias under 80% of the RMSE is only information."""
+    if missed := _of_sparse_demand(case):
+        return missed
     found = of_regression.systematic_bias.function(case, floor=floor, alpha=alpha)
     is_gross = abs(case.figure("bias").value) >= _GROSS_BIAS * case.figure("rmse").value
     if isinstance(found, Flag) and case.evidence.has_one_cutoff and not is_gross:
         return as_one_shock(found, word("The forecasts ran high or low at this cutoff"))
     return found
+
+
+def _of_sparse_demand(case: ForecastContext) -> Flag | None:
+    """Where most labels are zero, forecasting nothing has the least MAE, and a bias that is small beside the RMSE."""
+    zeros = case.evidence.zero_labels
+    share = case.evidence.share_foreseen() if zeros > case.rows - zeros >= _LEAST_DEMANDS else math.nan
+    if not share < _NEXT_TO_NOTHING:
+        return None
+    return Flag(
+        say(
+            "The forecasts add up to {share:pct} of the labels, of which {zeros:pct} are zero.",
+            share=share,
+            zeros=zeros / case.rows,
+        ),
+        say("With so many zeros, MAE and skill reward forecasting nothing."),
+        say("Forecast the mean or a high quantile, and judge it by RMSE, pinball loss or cost."),
+    )

@@ -10,6 +10,7 @@ from evalreport.core.errors import InputError, quoted, refuse
 from evalreport.core.roles import LABEL, PREDICTION, Role
 from evalreport.ingest.cells.names import MISSING_WORDS, class_key
 from evalreport.ingest.cells.sets import (
+    DOUBTFUL_SEPARATORS,
     are_indicators,
     is_bracketed,
     is_one,
@@ -88,25 +89,34 @@ class Cells:
 
     @cached_property
     def separator(self) -> str | None:
-        """What parts the labels in cells without brackets. Names have spaces too, so those are asked about."""
+        """What parts the labels in cells without brackets. A sign that names often hold is asked about."""
         table = self._table
-        cells = commonest_cells(table, self.set_roles)
-        sample = [cell for cell in cells if not (_is_among(cell, _MISSING_SET) or is_bracketed(cell))]
+        sample = self._plain_cells(self.set_roles)
         present = (mark for mark in "|;," if any(mark in cell for cell in sample))
         separator = separator_of(sample) or next(present, None)
-        if separator == " " and not table.config.task:
-            example = next(cell for cell in sample if " " in cell)
+        if separator and separator in DOUBTFUL_SEPARATORS and not table.config.task:
+            example = next(cell for cell in sample if separator in cell)
             raise InputError(
                 f"{table.place(Role(LABEL))} may hold several labels in a cell, such as {quoted([example])}. If "
                 "it does, pass --task multilabel; if each cell is one class, pass --task multiclass."
             )
         return separator
 
+    def _plain_cells(self, roles: Sequence[Role]) -> list[str]:
+        cells = commonest_cells(self._table, roles)
+        return [cell for cell in cells if not (_is_among(cell, _MISSING_SET) or is_bracketed(cell))]
+
+    def _separator_in(self, role: Role) -> str:
+        """The table's, unless this column never uses it and shows one of its own."""
+        usual, sample = self.separator or "|", self._plain_cells([role])
+        return usual if any(usual in cell for cell in sample) else separator_of(sample) or usual
+
     @cached_property
     def items(self) -> dict[Role, dict[str, list[str]]]:
         """By column of whole sets, the labels in each distinct cell."""
-        separator, found = self.separator or "|", {}
+        found = {}
         for role in self.set_roles:
+            separator = self._separator_in(role)
             cells = [cell for cell in self._words[role] if cell in self.codes]
             split = items_of if self._has_brackets(role) else items_among_plain_cells
             lists = [[] if _is_among(cell, _EMPTY_SET) else split(cell, separator) for cell in cells]

@@ -55,9 +55,9 @@ def with_tag_columns(heads: Heads, config: Config, roles: Roles) -> Roles:
     for index, (label, names) in enumerate(predictions.items()):
         added |= {Role(TAG_PREDICTION, model, index): (label, name) for model, name in enumerate(_listed(names))}
     guessed = set() if is_stated else {role for role in added if role.kind == TAG}
-    outputs_by_key = {class_key(label): names for label, names in reversed(outputs.items())}
+    outputs_by_key = {column_key(label): names for label, names in reversed(outputs.items())}
     for index, label in enumerate(truths):
-        columns = outputs_by_key.get(class_key(label), [])
+        columns = outputs_by_key.get(column_key(label), [])
         for name in columns:
             role = Role(TAG_PREDICTION if _holds_flags(heads[name]) and _is_decision(name, label) else PROBA, 0, index)
             if role in added:
@@ -118,17 +118,23 @@ def _guessed_truths(heads: Heads, config: Config, with_outputs: list[str]) -> di
     """Each label's column of 0 and 1, where two or more labels have outputs and no one column is the label."""
     if len(with_outputs) < 2 or _usual_label(heads, config):
         return {}
-    wanted = set(map(class_key, with_outputs))
+    wanted = set(map(column_key, with_outputs))
     outputs = {name for names in _by_label(heads, _OUTPUT).values() for name in names}
     free = {name: cells for name, cells in heads.items() if name not in outputs}
     truths = {label: names[0] for label, names in _by_label(free, _TRUTH).items()}
-    if len(wanted.intersection(map(class_key, truths))) < 2:
-        truths = {name: name for name in free if class_key(name) in wanted}
-    truths = {label: name for label, name in truths.items() if class_key(label) in wanted or _holds_flags(heads[name])}
+    if len(wanted.intersection(map(column_key, truths))) < 2:
+        truths = {name: name for name in _run_of(list(free), wanted)}
+    truths = {label: name for label, name in truths.items() if column_key(label) in wanted or _holds_flags(heads[name])}
     flags = [to_text(heads[name]) for name in truths.values() if _holds_flags(heads[name])]
     if len(flags) < max(2, len(truths) / 2) or len(set(map(len, flags))) > 1:
         return {}
     return truths if config.task or not _have_one_yes_a_row(flags) else {}
+
+
+def _run_of(names: list[str], wanted: set[str]) -> list[str]:
+    """The columns from the first with a wanted key to the last. Flags among them are labels whose output is lost."""
+    places = [place for place, name in enumerate(names) if column_key(name) in wanted]
+    return names[places[0] : places[-1] + 1] if places else []
 
 
 def _have_one_yes_a_row(columns: list[pl.Series]) -> bool:

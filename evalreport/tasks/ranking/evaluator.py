@@ -62,9 +62,13 @@ class RankingEvaluator(Evaluator[Groups]):
         self.ks = list(dict.fromkeys(self.config.of(TopOptions).top_k)) or [USUAL_K]
         self.k = self.ks[0]
         self._baselines: dict[str, ByItem] = {"random": _all_tied}
+        self.has_only_new_items = False  # no held-out item is relevant in any train row
         if self.table.partitions.get("train") and self.table.has("item"):
             popularity = self.table.partitions["train"].reduce(Popularity.of)
-            self._baselines |= {"popularity": popularity} if len(popularity.items) else {}
+            if len(popularity.items):
+                held_out = self.table.partitions[self.table.eval_partition]
+                self.has_only_new_items = not held_out.reduce(popularity.knows_any)
+                self._baselines |= {} if self.has_only_new_items else {"popularity": popularity}
 
     @cached_property
     def popular_run(self) -> PopularRun | None:
@@ -191,6 +195,9 @@ class RankingEvaluator(Evaluator[Groups]):
             yield self.note_of(
                 "data", say("Taken as not retrieved, for lack of a score: {rows:row|rows}.", rows=unscored)
             )
+        if self.has_only_new_items:
+            text = say("No test item is among the train rows’, so popularity is no baseline. Are they spelled alike?")
+            yield self.note_of("data", text)
         if self.popular_run:
             text = say(
                 "It retrieves its own items: the most popular that each group has not had. The random order is of the "

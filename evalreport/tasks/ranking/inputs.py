@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,6 +20,8 @@ from evalreport.ingest.columns.layouts import LONE_NAMES
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.inputs import Fit, TaskInputs, model_indices
 from evalreport.ingest.joins.keyed import comparable
+from evalreport.ingest.profiling.profile import ParsedBlock
+from evalreport.ingest.window import are_test_rows
 from evalreport.tasks.ranking.binding import Missed, RankingBinding
 
 GROUP = RoleKind("group", Reading.KEY, required=True)
@@ -28,7 +31,7 @@ _QUERY = r"qid|(query|topic|search|srch)(_?id)?"
 _MOST_GRADES = 10
 # The usual names of the columns, in order of preference.
 _USUAL_NAMES = {
-    GROUP: (_QUERY, r"(group|session|request)(_?id)?", r"user(_?id)?|uid"),
+    GROUP: (_QUERY, r"(group|session|request)(_?id)?", r"user(_?id)?|uid", r"customer(_?id)?"),
     ITEM: (r"(item|doc|document|product|movie|passage)(_?id)?|docno|iid|pid",),
     LABEL: (r"relevance|relevant|rel",),
 }
@@ -62,6 +65,13 @@ def _has_scores_for_grades(heads: Mapping[str, pl.Series], config: Config) -> bo
     grades = numbers([config.label], "|".join(LONE_NAMES.label))
     outputs = numbers([*config.score, *config.prediction], f"{LONE_NAMES.score}|{LONE_NAMES.prediction}")
     return 2 < len(grades) <= _MOST_GRADES and not (grades % 1).any() and bool((outputs % 1).any())
+
+
+def _groups_in_the_run(config: Config, block: ParsedBlock) -> list[Array]:
+    """Train rows with no score are a group's earlier interactions, and no list."""
+    scores = [comparable(cells) for role, cells in block.columns.items() if role.kind in (SCORE, PREDICTION)]
+    is_listed = np.logical_or.reduce([are_test_rows(block, config), *(~np.isnan(values) for values in scores)])
+    return [distinct(block.array(Role(GROUP))[is_listed])]
 
 
 class RankingInputs(TaskInputs):
@@ -154,5 +164,5 @@ class RankingInputs(TaskInputs):
         relevant = np.flatnonzero(gains > 0)
         relevant = relevant[np.argsort(groups[relevant])]
         groups, gains = groups[relevant], gains[relevant]
-        retrieved = np.concatenate(self.table.rows.reduce(lambda block: [distinct(block.array(Role(GROUP)))]))
+        retrieved = np.concatenate(self.table.rows.reduce(partial(_groups_in_the_run, self.table.config)))
         return Missed(groups, gains, pairs[relevant], len(np.setdiff1d(groups, retrieved)))

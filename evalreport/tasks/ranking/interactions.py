@@ -33,6 +33,10 @@ class Popularity:
     def __add__(self, other: "Popularity") -> "Popularity":
         return self._summed(np.concatenate([self.items, other.items]), np.concatenate([self.counts, other.counts]))
 
+    def knows_any(self, rows: Rows) -> int:
+        """1 if any of these rows' items is among its own, and else 0."""
+        return int(any(self(chunk).any() for chunk in rows.chunks))
+
     def __call__(self, rows: Rows) -> Array:
         nearest = np.minimum(self.items.searchsorted(rows["item"]), len(self.items) - 1)
         counts = self.counts.astype(np.float32)  # so that the order of summing weights breaks no tie

@@ -89,6 +89,40 @@ def test_steps_are_counted_alike_in_any_calendar_and_from_a_horizon(calendar):
     assert every_figure(audit(ahead, season=3, horizon="lead")) == close(expected)
 
 
+@pytest.mark.parametrize("zone", ["Europe/London", "Europe/Berlin", "Pacific/Auckland", "America/New_York"])
+@pytest.mark.parametrize("calendar", [name for name in CALENDARS if name not in ("hours", "numbers")])
+def test_local_midnights_count_as_their_own_days(calendar, zone):
+    frame, dates = table(series=3), pl.Series(CALENDARS[calendar])
+    steps = frame.with_columns(pl.col("ds", "cutoff").cast(pl.Int32) - 19_000)
+    local = dates.cast(pl.Datetime).dt.replace_time_zone(zone)
+    moved = steps.with_columns(ds=local.gather(steps["ds"]), cutoff=local.gather(steps["cutoff"]))
+    assert every_figure(audit(moved, season=3)) == close(every_figure(audit(frame, season=3)))
+
+
+def sparse_demand():
+    """Four labels in five are zero, and the forecast is their mean."""
+    frame = table(series=30)
+    sold = (pl.struct("unique_id", "ds").hash(0) % 5 == 0) * (1.0 + pl.col("unique_id") % 3)
+    return frame.select("unique_id", "ds", "cutoff", "partition", y=sold, model=pl.when(IS_TEST).then(0.4))
+
+
+def test_forecasting_nothing_is_warned_of_though_it_has_the_least_mae():
+    honest, nothing = audit(sparse_demand()), audit(sparse_demand().with_columns(pl.col("model") * 0))
+    assert nothing.figure("mae").value < honest.figure("mae").value
+    assert "add up to 0%" in outcome(nothing, "systematic-bias").seen["text"]
+    assert not {"systematic-bias", "history-mismatch"} & flagged(honest)
+
+
+def test_a_history_without_its_zeros_is_named():
+    found = outcome(audit(sparse_demand().filter(IS_TEST | (pl.col("y") > 0))), "history-mismatch")
+    assert "No train label is zero" in found.seen["text"]
+
+
+def test_a_history_under_other_names_is_named():
+    renamed = table().with_columns(pl.when(IS_TEST).then("unique_id").otherwise(pl.col("unique_id") + 100))
+    assert "None of the series" in outcome(audit(renamed), "history-mismatch").seen["text"]
+
+
 def test_integer_weights_are_repeated_series():
     frame = table(series=4)
     copies = frame.filter(pl.col("unique_id") == 0).with_columns(pl.col("unique_id") + 9)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from specimens.forecast import backtest
-from support import close, every_figure
+from support import close, every_figure, flagged
 
 from evalreport import InputError, audit
 
@@ -128,3 +128,30 @@ def test_a_single_cutoff_is_found_in_a_streamed_table(streamed):
     frame = holdout(cutoffs=1, series=60).sample(fraction=1, shuffle=True, seed=0)
     result = audit(streamed(frame.drop("cutoff"), 300, 1_000), single_cutoff=True)
     assert every_figure(result) == close(every_figure(audit(frame)))
+
+
+def test_a_shuffled_holdout_is_a_leak_and_a_history_that_runs_on_is_none():
+    frame = holdout(horizons=1).drop("cutoff")
+    shuffled = frame.select("unique_id", "ds", "y", pl.col("partition").shuffle(0), model=pl.col("y") + 1)
+    assert "time-leak" in flagged(audit(shuffled, single_horizon=1))
+    whole_series = frame.select("unique_id", "ds", "y", partition=pl.lit("train"))
+    runs_on = pl.concat([frame.filter(partition="test"), whole_series], how="diagonal")
+    assert "time-leak" not in flagged(audit(runs_on, single_horizon=1))
+
+
+@pytest.mark.parametrize(("date", "cutoff"), [("target_date", "forecast_date"), ("date", "origin")])
+def test_a_planners_names_are_a_backtest(date, cutoff):
+    names = {"unique_id": "sku", "ds": date, "cutoff": cutoff, "y": "actual", "model": "forecast"}
+    assert audit(TEST.select(*names).rename(names)).figure("skill").value == close(audit(TEST).figure("skill").value)
+
+
+def test_an_origin_that_holds_no_dates_is_no_cutoff():
+    frame = TEST.with_columns(h=(pl.col("ds") - pl.col("cutoff")).dt.total_days(), origin=pl.lit("JFK")).drop("cutoff")
+    assert audit(frame, task="forecast").figure("skill").value == close(audit(TEST).figure("skill").value)
+
+
+def test_a_gap_in_the_history_is_put_down_to_its_label():
+    frame = WHOLE.with_columns(pl.when(pl.int_range(pl.len()) < len(WHOLE) - 1).then("y"))
+    result = audit(frame)
+    assert [tally.what for tally in result.data.exclusions] == ["y"]
+    assert not result.alarms

@@ -41,6 +41,39 @@ def test_cells_of_text(write, tmp_path):
     assert_read(audit(tmp_path / "tags.csv"))
 
 
+@pytest.mark.parametrize("marks", [("|", ", "), (", ", "|"), (";", "|")])
+def test_each_column_may_have_its_own_separator(marks):
+    assert_read(
+        audit({"y_true": [*map(marks[0].join, named(TRUTHS))], "y_pred": [*map(marks[1].join, named(PREDICTED))]})
+    )
+
+
+@pytest.mark.parametrize("mark", "/+")
+def test_a_sign_that_names_may_hold_is_asked_about(mark):
+    cells = {"y_true": [*map(mark.join, named(TRUTHS))], "y_pred": [*map(mark.join, named(PREDICTED))]}
+    with pytest.raises(InputError, match="may hold several labels"):
+        audit(cells)
+    assert_read(audit(cells, task="multilabel"))
+
+
+def test_paths_are_classes():
+    paths = [f"{who}/{what}" for who in ("Men", "Women", "Kids") for what in ("Shoes", "Bags", "Hats")] + ["Other"]
+    assert audit({"y_true": paths * 5, "y_pred": paths * 5}).task == "multiclass"
+
+
+def test_a_last_row_of_counts_is_no_label(tmp_path):
+    rows = [f"x,{'|'.join(one)},{'|'.join(other)}" for one, other in zip(named(TRUTHS), named(PREDICTED), strict=True)]
+    (tmp_path / "tags.csv").write_text("\n".join(["title,y_true,y_pred", *rows, "Total,300,300"]))
+    assert_read(audit(tmp_path / "tags.csv"))
+
+
+def test_a_bare_label_finds_its_output_under_another_spelling_and_is_not_dropped_without_one():
+    frame = pl.DataFrame(columns("{}-x", TRUTHS) | columns("prob_{}_x", SCORES))
+    assert_read(audit(frame))
+    with pytest.raises(InputError, match=f"'{LABELS[1]}-x' none"):
+        audit(frame.drop(f"prob_{LABELS[1]}_x"))
+
+
 def positions(matrix):
     return [np.flatnonzero(row).tolist() for row in matrix]
 

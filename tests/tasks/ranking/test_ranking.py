@@ -410,3 +410,19 @@ def test_a_run_of_items_already_seen_is_told_so():
     run = pl.concat([seen, held_out.head(4).select("user", "item", score=pl.lit(-1, pl.Int64))])
     result = audit({"train": train, "test": run}, labels=held_out)
     assert "Filter those out" in next(one for one in result.alarms if one.id == "no-skill").fix["text"]
+
+
+def test_a_group_with_only_train_rows_is_absent_from_the_run():
+    train, held_out = choices()
+    run = top_of(train, pl.col("len")).filter(pl.col("user") < 60)
+    alone, beside_train = (audit(tables, labels=held_out) for tables in (run, {"train": train, "test": run}))
+    seen = [next(one for one in result.alarms if one.id == "absent-groups").seen for result in (alone, beside_train)]
+    assert seen[0]["text"] == seen[1]["text"]
+
+
+def test_train_items_under_other_names_give_no_popularity():
+    train, held_out = choices()
+    tables = {"train": train.with_columns(pl.col("item") + 1_000), "test": top_of(train, pl.col("len"))}
+    result = audit(tables, labels=held_out)
+    assert "baseline:popularity" not in {metric.model for metric in result.metrics}
+    assert any("spelled alike" in note.text["text"] for note in result.notes)

@@ -14,7 +14,7 @@ def absent_groups(case: RankingContext, *, share: float = 0.01) -> CheckReturn:
     if case.config.where:
         return Irrelevant(say("With --where, groups may be left out on purpose."))
     absent, ndcg = case.evaluator.missed.absent_groups, case.figure("ndcg_at_k")
-    present = sum(evaluation["groups"].value for evaluation in case.partitions.values())
+    present = sum(evaluation["groups"].value for evaluation in case.partitions.values() if evaluation["ndcg_at_k"])
     if not (ndcg and absent and absent >= share * (absent + present)):
         return Passed()
     return Flag(

@@ -23,6 +23,10 @@ def popularity_suffices(case: RankingContext, *, margin: float = 0.02) -> CheckR
     if "train" not in case.partitions or case.partition == "train":
         return NEEDS_TRAIN_ROWS
     popularity, ndcg = case.evaluator.test_baselines.get("popularity"), case.figure("ndcg_at_k")
+    if case.evaluator.has_only_new_items:
+        return Skipped(
+            say("Spell the items alike in the train and the test rows."), word("train rows of the same items")
+        )
     if not popularity:
         return _NEEDS_RELEVANT_ROWS if case.evaluator.table.has("item") else NEEDS_ITEMS
     if not ndcg.error >= 0:
