@@ -3,6 +3,7 @@
 Each of 20 populations has its own prevalence, strength and noise. Its true figures are those of 400,000 of its rows.
 A sample has 30 or more rows of each class, except in `rare classes` and `rare labels`, which measure the averages
 where some have only a few. The truth of an average is that over the classes which it does not leave out.
+`rare pairs` measures the differences of two models on rare labels.
 """
 
 import multiprocessing
@@ -18,7 +19,7 @@ import evalreport
 from evalreport.tasks.classification.metrics import FAIRNESS_METRICS
 
 ROWS, POPULATIONS = 300, 20
-TASKS = ["binary", "multiclass", "graded", "multilabel", "regression", "rare classes", "rare labels"]
+TASKS = ["binary", "multiclass", "graded", "multilabel", "regression", "rare classes", "rare labels", "rare pairs"]
 DESIGNS = {"plain": (1, False), "weights": (1, True), "30 entities": (10, False), "100 entities, weights": (3, True)}
 
 
@@ -55,7 +56,7 @@ def sample(task, population, rows, per_entity, weighted, rng):
         columns = {"y_true": np.array(names)[(logits + rng.gumbel(size=logits.shape)).argmax(1)]}
         columns |= dict(zip(names, softmax(logits, axis=1).T, strict=True))
         options = {"proba": {name: name for name in names}}
-    elif task in ("multilabel", "rare labels"):  # labels that go together; the rarest has from 2 to 10 rows
+    elif task in ("multilabel", "rare labels", "rare pairs"):  # labels that go together; the rarest has 2 to 10 rows
         names = list("abcdefghijkl")[: 4 if task == "multilabel" else fixed.integers(4, 13)]
         centres = (
             np.linspace(-1.4, 0, 4) if task == "multilabel" else np.linspace(-1, -fixed.uniform(4.5, 6), len(names))
@@ -66,6 +67,10 @@ def sample(task, population, rows, per_entity, weighted, rng):
         columns = {f"label_{name}": truths[:, code] for code, name in enumerate(names)}
         columns |= {f"prob_{name}": scores[:, code] for code, name in enumerate(names)}
         options = {"threshold": 0.3}
+        if task == "rare pairs":
+            rival = expit(logits + fixed.uniform(0.3, 1.2) * noise(len(names)))
+            columns |= {f"rival_{name}": rival[:, code] for code, name in enumerate(names)}
+            options["proba"] = {name: [f"prob_{name}", f"rival_{name}"] for name in names}
     elif task == "graded":  # a judge of five grades, who declines the hard rows more often
         steps, slip = np.linspace(-1, 1, 4) + fixed.uniform(-0.1, 0.1, 4), noise()
         answer = np.digitize(signal + fixed.uniform(0.4, 1.2) * slip + fixed.uniform(-0.3, 0.3), steps)
@@ -143,9 +148,9 @@ def hits(job):
         if task == "binary":
             table, options = with_train_rows(table, options, sample(task, population, ROWS, *DESIGNS[design], rng)[0])
         for name, figure in figures(evalreport.audit(table, **options)).items():
-            if not task.startswith("rare"):
+            if not task.startswith("rare") or name.startswith("difference"):
                 covered[task, name, design].append(figure.low <= truth[name] <= figure.high)
-            elif name.endswith(("_macro", "_weighted", "balanced_accuracy")):
+            elif task != "rare pairs" and name.endswith(("_macro", "_weighted", "balanced_accuracy")):
                 true_value = true_average(whole, name, figure.left_out)
                 covered[task, name, design].append(figure.low <= true_value <= figure.high)
     return covered

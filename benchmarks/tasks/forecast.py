@@ -78,7 +78,7 @@ def intervals(samples):
 
 
 def drawn(samples):
-    """Designs by lot, none of which had a part in setting the intervals' constants."""
+    """Designs by lot, beside those on which the intervals' constants were set."""
     rng, designs = np.random.default_rng(0), {}
     choices = {"series": [2, 8, 15, 25, 60], "cutoffs": [4, 7, 10, 18, 30], "horizons": [3, 6], "stride": [1, 2, 6]}
     while len(designs) < 20:
