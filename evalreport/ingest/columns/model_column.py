@@ -9,7 +9,8 @@ from evalreport.core.errors import InputError, suggestion
 from evalreport.core.roles import MODEL, Role
 from evalreport.data.rows import Array
 from evalreport.ingest.cells.keys import to_text
-from evalreport.ingest.cells.names import SPACES
+from evalreport.ingest.cells.names import SPACES, column_key
+from evalreport.ingest.columns.inference import known_roles
 from evalreport.ingest.columns.lookup import ColumnLookup
 from evalreport.ingest.formats.filtered import FilteredTable
 from evalreport.ingest.formats.table import Block, Repairs
@@ -28,6 +29,18 @@ class _OneModel:
 
     def counted(self, rows: int) -> Repairs:
         return Repairs(other_models=rows)
+
+
+def shared_histories(tables: Tables, column: str, config: Config) -> list[OpenTable]:
+    """The files of train rows that name no model and hold no outputs, as a series' history. They are every model's."""
+    unnamed = [one for one in tables if one.source.partition == "train" and not _has_any(one, [column])]
+    roles = known_roles(tables.heads, config).columns if unnamed else {}
+    outputs = [name for role, name in roles.items() if role.kind.per_model]
+    return [one for one in unnamed if outputs and not _has_any(one, outputs)]
+
+
+def _has_any(opened: OpenTable, columns: list[str]) -> bool:
+    return not set(map(column_key, columns)).isdisjoint(column_key(name) for name, _ in opened.heads())
 
 
 def rows_of_model(tables: Tables, column: str, model: str) -> Tables:

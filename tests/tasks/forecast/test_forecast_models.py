@@ -65,3 +65,20 @@ def test_pinball_losses_over_different_levels_are_not_compared():
     assert "other levels" in result.figure("pinball", model="b").reason
     assert result.figure("pinball", model="b", level=0.975).value > 0
     assert "pinball" not in {one.name for one in result.comparisons}
+
+
+@pytest.mark.parametrize("options", [{}, {"id": "row"}])
+def test_stacked_models_share_a_history_that_names_none(options):
+    frame = (
+        forecast.table(0, 600).select("unique_id", "ds", "cutoff", "y", "partition", yhat="model").with_row_index("row")
+    )
+    history, first = (
+        frame.filter(partition="train").select("row", "unique_id", "ds", "y"),
+        frame.filter(partition="test"),
+    )
+    second = first.drop("partition").with_columns(pl.col("yhat") + 1)
+    stacked = pl.concat([first.drop("partition").with_columns(who=pl.lit("a")), second.with_columns(who=pl.lit("b"))])
+    result = audit({"train": history, "test": stacked}, model_column="who", model="b", **options)
+    assert result.figure("mase").value == close(audit({"train": history, "test": second}).figure("mase").value)
+    with pytest.raises(InputError, match="has no column 'who'"):
+        audit({"train": history.with_columns(yhat=1.0), "test": stacked}, model_column="who")
