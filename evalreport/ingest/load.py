@@ -22,7 +22,7 @@ from evalreport.ingest.coding.unique_ids import UniqueIds
 from evalreport.ingest.columns.absent_label import refuse_lost_label_column
 from evalreport.ingest.columns.features import with_features
 from evalreport.ingest.columns.inference import assign_roles
-from evalreport.ingest.columns.model_column import model_under_review, rows_of_model, shared_histories
+from evalreport.ingest.columns.model_column import are_shared_histories, model_under_review, rows_of_model
 from evalreport.ingest.columns.roles import Roles
 from evalreport.ingest.columns.stacked import refuse_stacked_models
 from evalreport.ingest.columns.unused import late_partition, likely_outputs, refuse_other_truth
@@ -62,12 +62,10 @@ class Loader:
         self.tables = self._all_models = Tables.open(sources, config)
         self._reviewed: str | None = None  # the model whose rows `tables` are, where a column names the models
         if column := config.model_column:
-            shared = [one.source for one in shared_histories(self.tables, column, config)]
-            stacked = Tables([one for one in self.tables if one.source not in shared])
+            marked = list(zip(self.tables, are_shared_histories(self.tables, column, config), strict=True))
+            stacked = Tables([one for one, shared in marked if not shared])
             self._reviewed = name = model_under_review(stacked, column, config)
-            self._all_models = Tables(
-                [one.with_constants({column: name}) if one.source in shared else one for one in self.tables]
-            )
+            self._all_models = Tables([one.with_constants({column: name}) if shared else one for one, shared in marked])
             self.tables = rows_of_model(self._all_models, column, name)
         self.label_tables = open_feed(label_sources(config) if labels is None else labels, self.tables, config)
         self._opened = Tables([*self._all_models, *self.label_tables])

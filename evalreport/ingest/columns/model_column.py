@@ -31,12 +31,12 @@ class _OneModel:
         return Repairs(other_models=rows)
 
 
-def shared_histories(tables: Tables, column: str, config: Config) -> list[OpenTable]:
-    """The files of train rows that name no model and hold no outputs, as a series' history. They are every model's."""
-    unnamed = [one for one in tables if one.source.partition == "train" and not _has_any(one, [column])]
-    roles = known_roles(tables.heads, config).columns if unnamed else {}
+def are_shared_histories(tables: Tables, column: str, config: Config) -> list[bool]:
+    """Marks the files of train rows that name no model and hold no outputs, as a series' history: every model's."""
+    unnamed = [one.source.partition == "train" and not _has_any(one, [column]) for one in tables]
+    roles = known_roles(tables.heads, config).columns if any(unnamed) else {}
     outputs = [name for role, name in roles.items() if role.kind.per_model]
-    return [one for one in unnamed if outputs and not _has_any(one, outputs)]
+    return [bool(lacks and outputs) and not _has_any(one, outputs) for one, lacks in zip(tables, unnamed, strict=True)]
 
 
 def _has_any(opened: OpenTable, columns: list[str]) -> bool:
