@@ -132,9 +132,11 @@ def _guessed_truths(heads: Heads, config: Config, with_outputs: list[str]) -> di
 
 
 def _run_of(names: list[str], wanted: set[str]) -> list[str]:
-    """The columns from the first with a wanted key to the last. Flags among them are labels whose output is lost."""
-    places = [place for place, name in enumerate(names) if column_key(name) in wanted]
-    return names[places[0] : places[-1] + 1] if places else []
+    """The columns with a wanted key, and those between them that are not named after one: labels with no output."""
+    keys = list(map(column_key, names))
+    places = [place for place, key in enumerate(keys) if key in wanted]
+    between = range(places[0], places[-1] + 1) if places else ()
+    return [names[at] for at in between if keys[at] in wanted or not any(label in keys[at] for label in wanted)]
 
 
 def _have_one_yes_a_row(columns: list[pl.Series]) -> bool:

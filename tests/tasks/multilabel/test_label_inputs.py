@@ -74,6 +74,11 @@ def test_a_bare_label_finds_its_output_under_another_spelling_and_is_not_dropped
         audit(frame.drop(f"prob_{LABELS[1]}_x"))
 
 
+def test_flags_named_after_the_labels_beside_them_are_no_labels():
+    frame = pl.DataFrame(columns("{}", TRUTHS) | columns("{}_flagged", PREDICTED) | columns("prob_{}", SCORES))
+    assert_read(audit(frame.select(sorted(frame.columns))))
+
+
 def positions(matrix):
     return [np.flatnonzero(row).tolist() for row in matrix]
 
