@@ -16,6 +16,8 @@ from evalreport.stats.macro_average import ClassFigures
 
 Influence = Callable[[Rows], Array]
 _MOST_PAIRED_CELLS = 4_096
+# A term that the rows lack, such as a label outside two bands, moves a difference relatively more than either figure.
+_GAP_OF_FLOORS = 4  # times the gap between their least standard errors; set by the coverage of simulated backtests
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,7 @@ class Estimate:
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The paired difference on the same rows."""
         least = sum(one.classes.least_paired_variance for one in (self, other) if one.classes)
+        least += (_GAP_OF_FLOORS * (math.sqrt(self.least_variance) - math.sqrt(other.least_variance))) ** 2
         return replace(linear(self.value - other.value, [self, other], [1, -1]), least_variance=least)
 
 

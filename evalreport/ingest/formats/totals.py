@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from evalreport.data.rows import Array
+from evalreport.ingest.cells.keys import to_text
 from evalreport.ingest.cells.names import SPACES
 
 _TOTAL = r"(?i)^\s*((.{1,40} )?(sub-?)?total(s|es)?( .{1,40})?|sums?|suma)\s*:?\s*$"
@@ -89,7 +90,9 @@ def ends_in_counts(words: pl.DataFrame, rows: int) -> bool:
     """Whether the last of a table's `rows` counts the filled cells above it, in columns of labels that are words."""
     if words.width < 2 or words.is_empty() or rows < _LEAST_COUNTED:
         return False
-    return all(re.fullmatch(r"\d{1,12}", str(cell)) and rows / 2 <= int(cell) < rows for cell in words.row(-1))
+    are_counts = all(re.fullmatch(r"\d{1,12}", str(cell)) and rows / 2 <= int(cell) < rows for cell in words.row(-1))
+    # Where other cells are whole numbers too, they are the labels' ids.
+    return are_counts and all(to_text(cells).str.contains(r"^\d+$").sum() == 1 for cells in words)
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,7 @@ METRICS = {name: BINARY[name] for name in _AS_FOR_TWO_CLASSES} | {
         1,
         "scores",
         "logit",
-        aliases="concordance_index c_statistic harrell_c harrells_c harrell_c_index concordance_index_censored uno_c "
-        "unos_c uno_c_index concordance_index_ipcw",
+        aliases="concordance_index c_statistic harrell_c harrells_c harrell_c_index concordance_index_censored",
     ),
     "observed_risk": MetricSpec(word("Kaplan-Meier risk"), 0, "scores", aliases="km_risk"),
     "observed_expected": replace(BINARY["observed_expected"], interval="log"),

@@ -1,5 +1,6 @@
 """Which columns and rows of a backtest are its models."""
 
+import numpy as np
 import polars as pl
 import pytest
 from specimens import forecast
@@ -82,3 +83,11 @@ def test_stacked_models_share_a_history_that_names_none(options):
     assert result.figure("mase").value == close(audit({"train": history, "test": second}).figure("mase").value)
     with pytest.raises(InputError, match="has no column 'who'"):
         audit({"train": history.with_columns(yhat=1.0), "test": stacked}, model_column="who")
+
+
+def test_a_narrower_band_is_not_proven_better_by_a_backtest_with_no_misses():
+    frame = forecast.backtest(np.random.default_rng(0), series=1, cutoffs=4, horizons=3)
+    reaches = {"model-lo-80": -9, "model-hi-80": 9, "wide-lo-80": -11, "wide-hi-80": 11}
+    frame = frame.with_columns(wide="model", **{name: pl.col("model") + reach for name, reach in reaches.items()})
+    found = next(one for one in audit(frame, prediction=["model", "wide"]).comparisons if one.name == "pinball")
+    assert found.value < 0 < found.high

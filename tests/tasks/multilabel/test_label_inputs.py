@@ -61,6 +61,11 @@ def test_paths_are_classes():
     assert audit({"y_true": paths * 5, "y_pred": paths * 5}).task == "multiclass"
 
 
+def test_a_last_row_of_one_id_is_no_row_of_counts():
+    cells = [f"{row % 7}|{row % 5 + 10}" if row % 9 else str(row % 7) for row in range(99)] + ["80"]
+    assert audit({"y_true": cells, "y_pred": cells}).rows.used == 100
+
+
 def test_a_last_row_of_counts_is_no_label(tmp_path):
     rows = [f"x,{'|'.join(one)},{'|'.join(other)}" for one, other in zip(named(TRUTHS), named(PREDICTED), strict=True)]
     (tmp_path / "tags.csv").write_text("\n".join(["title,y_true,y_pred", *rows, "Total,300,300"]))

@@ -146,7 +146,7 @@ def test_figures_with_the_train_rows_weights_hold_as_claims():
     learned, y = (Surv.from_arrays(part["event"].to_numpy() > 0, part["days"].to_numpy()) for part in (train, test))
     risk = test["risk"].to_numpy()
     claims = {
-        "uno_c": metrics.concordance_index_ipcw(learned, y, risk)[0],
+        "c_index": metrics.concordance_index_ipcw(learned, y, risk)[0],
         "auc": metrics.cumulative_dynamic_auc(learned, y, risk, 12)[1],
         "brier": metrics.brier_score(learned, y, 1 - risk, 12)[1][0],
     }
