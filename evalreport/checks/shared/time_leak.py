@@ -3,6 +3,9 @@ from evalreport.checks.check import ONE_PARTITION, CheckReturn, Flag, Passed, Sk
 from evalreport.checks.context import CheckContext
 from evalreport.core.messages import say, word
 
+WHY = say("In use the model will not know what comes later, so the test flatters it.")
+FIX = say("Split by time, with the test rows last, and train again.")
+
 
 @check(
     "time-leak",
@@ -38,6 +41,6 @@ def time_leak(case: CheckContext) -> CheckReturn:
             rows=sum(late.values()),
             partitions=list(late),
         ),
-        say("In use the model will not know what comes later, so the test flatters it."),
-        say("Split by time, with the test rows last, and train again."),
+        WHY,
+        FIX,
     )

@@ -9,7 +9,7 @@ from evalreport.core.errors import InputError, suggestion
 from evalreport.core.roles import MODEL, Role
 from evalreport.data.rows import Array
 from evalreport.ingest.cells.keys import to_text
-from evalreport.ingest.cells.names import SPACES, column_key
+from evalreport.ingest.cells.names import SPACES
 from evalreport.ingest.columns.inference import known_roles
 from evalreport.ingest.columns.lookup import ColumnLookup
 from evalreport.ingest.formats.filtered import FilteredTable
@@ -33,14 +33,10 @@ class _OneModel:
 
 def are_shared_histories(tables: Tables, column: str, config: Config) -> list[bool]:
     """Marks the files of train rows that name no model and hold no outputs, as a series' history: every model's."""
-    unnamed = [one.source.partition == "train" and not _has_any(one, [column]) for one in tables]
+    unnamed = [one.source.partition == "train" and not one.has_any([column]) for one in tables]
     roles = known_roles(tables.heads, config).columns if any(unnamed) else {}
     outputs = [name for role, name in roles.items() if role.kind.per_model]
-    return [bool(lacks and outputs) and not _has_any(one, outputs) for one, lacks in zip(tables, unnamed, strict=True)]
-
-
-def _has_any(opened: OpenTable, columns: list[str]) -> bool:
-    return not set(map(column_key, columns)).isdisjoint(column_key(name) for name, _ in opened.heads())
+    return [bool(lacks and outputs) and not one.has_any(outputs) for one, lacks in zip(tables, unnamed, strict=True)]
 
 
 def rows_of_model(tables: Tables, column: str, model: str) -> Tables:

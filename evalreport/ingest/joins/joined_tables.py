@@ -46,7 +46,7 @@ class JoinedTables:
         label = self._roles.columns[Role(LABEL)]
         relevant = self._feed.opened[0].source.constants.get(label) if self._feed else None
         keys = {column_key(name) for name, _ in opened.heads()}
-        has_outputs = any(column_key(name) in keys for role, name in self._roles.columns.items() if role.kind.per_model)
+        has_outputs = opened.has_any(name for role, name in self._roles.columns.items() if role.kind.per_model)
         is_list = self._roles.label_is_grade and opened.source.partition == "train" and not has_outputs
         return opened.with_constants({label: relevant}) if relevant and is_list and label not in keys else opened
 

@@ -33,6 +33,10 @@ class OpenTable:
         for name, value in self.source.constants.items():
             yield name, pl.Series([value], dtype=pl.String)
 
+    def has_any(self, columns: Iterable[str]) -> bool:
+        """Whether it has one of these columns, however the name is spelled."""
+        return not set(map(column_key, columns)).isdisjoint(column_key(name) for name, _ in self.heads())
+
     def with_constants(self, constants: dict[str, str]) -> "OpenTable":
         """The same table, as if it had more columns that each hold one value."""
         return OpenTable(replace(self.source, constants=self.source.constants | constants), self.table)

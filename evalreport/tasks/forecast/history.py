@@ -189,7 +189,7 @@ class _Join:
     season: int
     windows: list[Array]  # the first cutoff of each, by part
     has_train: bool
-    single: Set[str]
+    single: Set[str]  # `cutoff` or `horizon`, where an option and no column gave it
 
     def __call__(self, rows: Rows) -> Columns:
         timings = rows.derived(Timings.of)

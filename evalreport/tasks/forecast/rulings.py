@@ -4,6 +4,7 @@ import math
 
 from evalreport.checks.check import NEEDS_MORE_ROWS, CheckReturn, Flag, Passed
 from evalreport.checks.shared import no_holdout as shared
+from evalreport.checks.shared import time_leak as of_partitions
 from evalreport.checks.shared.no_skill import UNPROVEN
 from evalreport.core.messages import Text, say, word
 from evalreport.tasks.forecast.baselines import TITLES
@@ -32,8 +33,8 @@ def time_leak(case: ForecastContext) -> CheckReturn:
                 rows=early,
                 total=case.rows,
             ),
-            say("In use the model will not know what comes later, so the test flatters it."),
-            say("Split by time, with the test rows last, and train again."),
+            of_partitions.WHY,
+            of_partitions.FIX,
         )
     rows = case.evidence.rows_already_seen()
     if not rows:

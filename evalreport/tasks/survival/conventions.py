@@ -32,13 +32,16 @@ class SurvivalConventions(Conventions):
         yield from super().definitions(rule, evaluation)
         name, cohort = rule.metric, evaluation.evidence
         if name == "c_index":
-            note = say("It is Harrell’s concordance over the events up to the horizon.")
-            yield Variant(_concordance(cohort, 1.0, cohort.at) if evaluation[name] else math.nan, (note,))
-            whole = say("It is Uno’s concordance, which weights pairs for censoring.")
-            cut = say("It is Uno’s concordance up to the horizon, which weights pairs for censoring.")
-            for until, note in ((None, whole), (cohort.at, cut)):
-                factor = cohort.follow_up.inverse_chances(~cohort.follow_up.event)
-                yield Variant(_concordance(cohort, factor**2, until) if evaluation[name] else math.nan, (note,))
+            spans = {None: say("It is Uno’s concordance, which weights pairs for censoring.")}
+            if cohort.at is not None:
+                note = say("It is Harrell’s concordance over the events up to the horizon.")
+                yield Variant(_concordance(cohort, 1.0, cohort.at) if evaluation[name] else math.nan, (note,))
+                spans |= {
+                    cohort.at: say("It is Uno’s concordance up to the horizon, which weights pairs for censoring.")
+                }
+            factor = cohort.follow_up.inverse_chances(~cohort.follow_up.event) ** 2
+            for until, note in spans.items():
+                yield Variant(_concordance(cohort, factor, until) if evaluation[name] else math.nan, (note,))
                 yield from self._as_scikit_survival(name, evaluation, until, note)
         elif name in ("roc_auc", "brier"):
             note = say("It holds where censoring comes before an event of the same time, as in scikit-survival.")
@@ -48,12 +51,19 @@ class SurvivalConventions(Conventions):
         self, name: str, evaluation: Evaluation[Any], until: float | None, note: Text
     ) -> Iterator[Variant]:
         """It learns the weights for censoring from whichever rows it is given: these, or usually the train rows."""
-        cohort, of_train = evaluation.evidence, say("The weights for censoring are those of the train rows.")
-        for source, notes in ((evaluation, (note,)), (self.partitions.get("train", evaluation), (note, of_train))):
+        cohort = evaluation.evidence
+        sources: list[tuple[Evaluation[Any], tuple[Text, ...]]] = [(evaluation, (note,))]
+        if "train" in self.partitions:
+            of_train = say("The weights for censoring are those of the train rows.")
+            sources.append((self.partitions["train"], (note, of_train)))
+        for source, notes in sources:
             value = math.nan
             if evaluation[name]:
                 factor = _inverse_chances(source.evidence.follow_up, cohort.follow_up, until)
-                value = _concordance(cohort, factor**2, until) if name == "c_index" else self._at(name, cohort, factor)
+                is_concordance = name == "c_index"
+                value = (
+                    _concordance(cohort, factor**2, until) if is_concordance else self._at_horizon(name, cohort, factor)
+                )
             yield Variant(value, notes)
 
     def slips(self, rule: ClaimRule) -> Iterator[Slip]:
@@ -71,7 +81,7 @@ class SurvivalConventions(Conventions):
         note = say("{claim:typed} is what taking censored rows as free of the event gives.", claim=claim)
         yield Slip(self._of_two_classes(name, cohort, weight), note)
 
-    def _at(self, name: str, cohort: Cohort, factor: Array) -> float:
+    def _at_horizon(self, name: str, cohort: Cohort, factor: Array) -> float:
         """A figure at the horizon, where each row whose outcome is known by then counts by its `factor`."""
         rows, horizon = cohort.follow_up, cohort.horizon
         assert horizon
